@@ -1,0 +1,1 @@
+"""MICE Workbench: choose and check multiple-imputation models."""
