@@ -43,7 +43,7 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--executor", choices=["processes", "dask"], default="processes", help="the kind of local worker"
     )
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster instead")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="a Dask cluster whose workers have this checkout")
 
 
 @contextmanager

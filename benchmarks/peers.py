@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import common
+from benchmarks.study import M
 from mice_core.arrays import Array
 from mice_core.simulation import SCENARIOS, record, summarise
 from mice_core.simulation.estimators import Columns
 from mice_core.simulation.scenarios import regressions, shapes
 
-M = 10
 FOLDER = common.RUNS / "peers"
 NAMES = [*regressions.SCENARIOS, *shapes.SCENARIOS]
 METHODS = {

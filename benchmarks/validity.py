@@ -7,7 +7,6 @@ import argparse
 import hashlib
 import json
 import sys
-import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, as_completed
@@ -20,26 +19,14 @@ from tqdm import tqdm
 
 import mice_core as mc
 from benchmarks import common
-from mice_core.simulation import SCENARIOS, Record, Summary, record, summarise
+from benchmarks.study import M, Study, run_study
+from mice_core.simulation import SCENARIOS, Record, Summary, summarise
 
-M = 10
 TARGETS = "bias within 3% plus two Monte Carlo errors, coverage of at least 92%, no impossible value"
 MEAN_COVERAGE = 94
 
 # Parts of the package that have no say in an imputation.
 _NOT_STATISTICS = {"charts", "cli", "launcher", "lessons", "report", "study", "tables", "ui"}
-
-Study = dict[str, Any]  # a record's fields, with its seed and seconds
-
-
-def run_study(name: str, seed: int, named: bool) -> Study:
-    scenario = SCENARIOS[name]
-    table = scenario.draw(seed)
-    plan = scenario.named_plan() if named else scenario.default_plan()
-    start = time.process_time()
-    result = mc.impute(table, plan, m=M, iterations=None, seed=seed + common.IMPUTATION_SEED_OFFSET, workers=1)
-    seconds = time.process_time() - start
-    return {"seed": seed, "seconds": seconds, **record(scenario, table, map(result.completed, range(M)))._asdict()}
 
 
 def fingerprint(package: Path) -> str:
