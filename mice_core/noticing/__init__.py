@@ -1,5 +1,7 @@
 """What a careful analyst would see in a table, put as questions."""
 
 from mice_core.noticing.codes import suspect_codes
+from mice_core.noticing.questions import notice
+from mice_core.noticing.summaries import Missingness, SupportEvidence, missingness, support_evidence
 
-__all__ = ["suspect_codes"]
+__all__ = ["Missingness", "SupportEvidence", "missingness", "notice", "support_evidence", "suspect_codes"]

@@ -191,4 +191,4 @@ def tidied(name: str, cells: pa.Array, options: Options, notes: list[str]) -> pd
 def _spelling(level: str) -> str:
     key = " ".join(unicodedata.normalize("NFKC", level).casefold().split())
     is_genotype = re.fullmatch(r"([a-z])/?\1", key)  # AA, Aa and aa are three levels
-    return level if is_genotype else key
+    return level if is_genotype else re.sub(r"(?<=[^\W\d]{2})\.$", "", key)

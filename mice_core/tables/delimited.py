@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ from mice_core.tables.limits import check_shape
 from mice_core.tables.reading import Options, Reading
 
 DELIMITERS = ("\t", ";", "|", ",", " ")  # on a tie the first wins: commas also occur within numbers
+_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
 _BATCH = 20_000
 
 
@@ -49,6 +51,8 @@ def read_delimited(data: bytes, options: Options) -> Reading:
     columns = _regular(data, skipped, delimiter, width) or _irregular(data, skipped, delimiter, width)
     columns = [trimmed(column) for column in columns]
     notes = ["Left out the rows above the header."] if any(map(any, head[: max(header_row - 1, 0)])) else []
+    if encoding == "cp1252" and not options.encoding:
+        notes.append("Read as Western European (Windows-1252). If letters look wrong, choose another encoding.")
     positions, rows = grid.body(header, columns, options, notes)
     is_all = len(rows) == len(columns[0])
     named = {name: columns[j] if is_all else columns[j].take(rows) for name, j in positions.items()}
@@ -60,9 +64,9 @@ def read_delimited(data: bytes, options: Options) -> Reading:
 
 def _as_utf8(data: bytes, encoding: str | None) -> tuple[str, bytes]:
     if encoding is None:
-        match = from_bytes(
-            data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], preemptive_behaviour=False
-        ).best()
+        # Every encoding that fits is wanted: ranked by how like prose the result looks, valid UTF-8 can lose.
+        matches = from_bytes(data, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+        match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
         if match is None:
             raise InputError(
                 "This is no table in a known format, nor text in UTF-8, UTF-16 or Windows-1252. "

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 import struct
 from collections import Counter
 from collections.abc import Mapping
@@ -80,7 +81,7 @@ def labelled(
         values = values.mask(values.between(low, high))
         labels = {code: label for code, label in labels.items() if not low <= code <= high}
     if missing:
-        codes = (low if low == high else f"{low} to {high}" for low, high in missing)
+        codes = (re.sub(r"\.0\b", "", f"{low}" if low == high else f"{low} to {high}") for low, high in missing)
         notes.append(f"'{name}': the declared codes {listed(codes)} read as missing.")
     if is_text and not labels:
         return tidied(name, pa.array(values, pa.large_string()), options, notes)
