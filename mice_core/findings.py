@@ -21,7 +21,10 @@ class Remedy:
     settings: Mapping[str, int] = field(default_factory=dict)  # a new `m` or `iterations`
 
     def apply(self, plan: Plan) -> Plan:
-        return plan.updated(self.changes)
+        plan = plan.updated({key: value for key, value in self.changes.items() if key != "variables"})
+        for name, changes in self.changes.get("variables", {}).items():
+            plan = plan.decided(name, **changes)
+        return plan
 
     def __str__(self) -> str:
         return self.text

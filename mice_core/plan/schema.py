@@ -99,6 +99,23 @@ class Plan(_Section):
     def with_variable(self, name: str, /, **changes: Any) -> Plan:
         return self.updated({"variables": {name: changes}})
 
+    def decided(self, name: str, /, **changes: Any) -> Plan:
+        """`with_variable`, for a user's own choice: these keys are no longer assumptions."""
+        variable = self.variable(name)
+        assumed = [key for key in variable.assumed or () if key not in changes]
+        is_overruled = any(key in changes for key in ("model", "positive_part", "varying_spread", "predictors"))
+        return self.with_variable(name, **{"reason": None} if is_overruled else {}, **changes, assumed=assumed or None)
+
+    def imputes_like(self, other: Plan) -> bool:
+        """Whether the two differ only in what has no effect on the imputations."""
+
+        def essence(plan: Plan) -> dict[str, Any]:
+            remarks = {"sensitivity": True, "variables": {"__all__": {"assumed", "reason"}}}
+            content = plan.model_dump(exclude=remarks, exclude_none=True)  # type: ignore[arg-type]
+            return content | {"variables": {name: keys for name, keys in content["variables"].items() if keys}}
+
+        return essence(self) == essence(other)
+
     def to_dict(self) -> dict[str, Any]:
         return {"format": FORMAT, **_as_lists(self.model_dump(exclude_none=True))}
 
@@ -162,3 +179,7 @@ def _explained(error: ValidationError) -> str:
         return f"The plan has an unknown key '{'.'.join(path)}'.{did_you_mean(path[-1], _KEYS)}"
     cause = first["msg"].removeprefix("Value error, ").replace("a valid tuple", "a list")
     return f"The plan's '{'.'.join(path[:3])}' is wrong: {cause[0].lower()}{cause[1:]}."
+
+
+def as_plan(plan: Plan | Mapping[str, Any] | None) -> Plan:
+    return plan if isinstance(plan, Plan) else Plan.from_dict({} if plan is None else plan)

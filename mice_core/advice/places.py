@@ -1,0 +1,78 @@
+"""Where each auxiliary stands in the joint: before the outcome, after it, or with the covariates only."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mice_core.advice.heldout import Gain, folds, some
+from mice_core.advice.predictors import Screen, room
+from mice_core.arrays import Array
+from mice_core.evidence import design_of, plain_terms
+from mice_core.formula import Term
+from mice_core.joint import Factor, Layout
+from mice_core.models import Model
+from mice_core.sampler import Workspace
+
+_NO_GAIN = 2**0.5  # below this z statistic, a term lowers the expected held-out score (Akaike)
+STRONG = 4.0
+MOST_TRIED = 6
+_MOST_AFTER = 3  # each one slows the draws of every covariate
+
+
+def first_places(layout: Layout, screen: Screen, strengths: dict[str, float]) -> dict[str, str]:
+    """Before the outcome, which assumes least, as far as the outcome's model can carry them."""
+    assert layout.analysis
+    with np.errstate(all="ignore"):
+        response = layout.analysis.response(layout.values)
+    response = response[~np.isnan(response)]
+    response = np.maximum(response, 0) if layout.analysis.family == "cox" else response
+    left = room(layout, response, layout.analysis.family == "logistic")
+    left -= sum(screen.width(name) for name in layout.placed("before_outcome") if name not in strengths)
+    analysed = [name for name in (*layout.covariates, *layout.outcomes) if name in layout.incomplete]
+    causes = {cause for name in analysed for cause in screen.causes(name)}
+    left -= min(len(layout.analysis.labels) - 1, left // 2)
+    places = {}
+    for name in sorted(strengths, key=lambda name: name not in causes):
+        is_needed = name in causes or strengths[name] > _NO_GAIN or name in layout.incomplete
+        is_before = is_needed and screen.width(name) <= left
+        left -= screen.width(name) * is_before
+        places[name] = "before_outcome" if is_before else "covariates_only"
+    return places
+
+
+def after_outcome(layout: Layout, space: Workspace, models: dict[str, Model]) -> list[str]:
+    """Those of `models` whose joint with a covariate and the outcome is clearly better with them last."""
+    steps = [step for step in space.joint.steps if step.own.name in layout.covariates and step.later and not step.tie]
+    if not steps:
+        return []
+    step = max(steps, key=lambda step: len(step.rows))
+    covariate, outcome = step.own, step.later[0]
+    rows = some(np.intersect1d(space.kept(covariate.left_out), space.kept(outcome.left_out)))
+    if len(rows) < 100:
+        return []
+
+    def score(model: Model, key: str, terms: list[Term]) -> Array:
+        design, y, scores = design_of(terms, space.values, rows), space.values[key][rows], np.zeros(len(rows))
+        for positions, fit in folds(model, design, y):
+            scores[positions] = fit.distribution(fit.coefficients @ design.x[:, positions]).log_density(y[positions])
+        return scores
+
+    def without(factor: Factor, name: str) -> list[Term]:
+        return [term for term in factor.terms if name not in term.names]
+
+    gains = {}
+    with np.errstate(all="ignore"):
+        outcome_before = score(outcome.model, outcome.key, list(outcome.terms))
+        for name, model in models.items():
+            others, itself = without(covariate, name), plain_terms(layout, [name])
+            held = [*without(outcome, name), *others, *plain_terms(layout, layout.outcomes)]
+            before = (
+                score(model, name, others) + score(covariate.model, covariate.key, [*others, *itself]) + outcome_before
+            )
+            after = score(covariate.model, covariate.key, others) + score(
+                outcome.model, outcome.key, without(outcome, name)
+            )
+            gain = Gain.of(after + score(model, name, list({term.text: term for term in held}.values())), before)
+            if gain.is_clear and gain.mean > 0.01:
+                gains[name] = gain.mean
+    return sorted(gains, key=gains.__getitem__, reverse=True)[:_MOST_AFTER]

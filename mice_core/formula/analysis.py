@@ -1,0 +1,101 @@
+"""A planned analysis, checked against the table."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mice_core.columns import Columns
+from mice_core.errors import InputError
+from mice_core.formula.expressions import Expression, column_named, expression, known_values
+from mice_core.formula.formula import Formula, parse_formula
+from mice_core.formula.syntax import Node
+from mice_core.formula.terms import Term, bind
+from mice_core.plan import Analysis, Family
+
+
+@dataclass(frozen=True)
+class AnalysisModel:
+    plan: Analysis
+    formula: Formula
+    family: Family
+    response: Expression  # for Cox, the time, negated where it is censored
+    terms: tuple[Term, ...]
+    offsets: tuple[Expression, ...]
+    event: str | None  # which outcome the odds or hazard is of, in words
+
+    @property
+    def labels(self) -> list[str]:
+        intercept = [] if self.family == "cox" else ["Intercept"]
+        return [*intercept, *(label for term in self.terms for label in term.labels)]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.formula.outcome_names + self.formula.covariate_names))
+
+    @classmethod
+    def of(cls, plan: Analysis, columns: Columns) -> AnalysisModel:
+        formula = parse_formula(plan.formula)
+        is_survival = len(formula.outcome) == 2
+        family = plan.family or ("cox" if is_survival else "linear")
+        if is_survival != (family == "cox"):
+            raise InputError("A Cox analysis, and no other, has the outcome Surv(time, event).")
+        if is_survival and not formula.terms:
+            raise InputError("A Cox analysis needs at least one term.")
+        if formula.offsets and family != "poisson":
+            raise InputError("Only a Poisson analysis takes an offset.")
+        for name in filter(None, (plan.cluster, plan.weights)):
+            if name not in columns:
+                column_named(name, columns)
+
+        event = None
+        if family in ("logistic", "cox"):
+            response, event = _indicator(formula.outcome[-1], columns, family)
+        else:
+            response = _number(formula.outcome[0], columns)
+        if is_survival:
+            time = _number(formula.outcome[0], columns)
+            if (known_values(time, columns, formula.outcome[0]) < 0).any():
+                raise InputError(f"'{formula.outcome[0]}' has negative times.")
+            sign = Expression("-", parts=(Expression("*", parts=(_constant(2), response)), _constant(1)))
+            response = Expression("*", parts=(sign, Expression("+", parts=(time, _constant(1e-300)))))
+        seen = known_values(response, columns, formula.outcome[0])
+        if family == "poisson" and ((seen < 0) | (seen != np.rint(seen))).any():
+            raise InputError(f"A Poisson analysis needs counts, but '{formula.outcome[0]}' has other values.")
+        offsets = tuple(expression(offset, columns) for offset in formula.offsets)
+        for offset, node in zip(offsets, formula.offsets):
+            known_values(offset, columns, node)
+        terms = bind(formula.terms, columns)
+        return cls(plan, formula, family, response, terms, offsets, event)
+
+
+def _constant(value: float) -> Expression:
+    return Expression("constant", np.float64(value))
+
+
+def _number(node: Node, columns: Columns) -> Expression:
+    if node.kind == "name" and any(isinstance(level, str) for level in column_named(node.value, columns).levels):
+        raise InputError(
+            f"The outcome '{node.value}' holds categories. Use the logistic family if it has two, "
+            f"or compare it with a level, as in I({node} == '{columns[node.value].levels[-1]}')."
+        )
+    return expression(node, columns)
+
+
+def _indicator(node: Node, columns: Columns, family: Family) -> tuple[Expression, str]:
+    """A 0 or 1. Of two levels the second is the event, as in R."""
+    if node.kind != "name":
+        condition = expression(node, columns)
+        if np.isin(known_values(condition, columns, node), (0, 1)).all():
+            return condition, str(node)
+        raise InputError(f"A {family} analysis needs a yes or no, but '{node}' has other values than 0 and 1.")
+    column = column_named(node.value, columns)
+    if family == "cox" and not column.missing.any() and (column.levels or tuple(np.unique(column.values))) == (1,):
+        return _constant(1), f"{node} = 1"
+    if len(column.levels) == 2 and (family == "logistic" or column.levels in ((0, 1), (1, 2))):
+        return Expression("column", column.name), f"{node} = {column.levels[1]}"
+    level = column.levels[-1] if column.levels else 1
+    example = f"{node} == {level!r}"
+    example = f"Surv(time, {example})" if family == "cox" else f"I({example})"
+    raise InputError(f"Say which value of '{column.name}' is the event, as in {example}.")

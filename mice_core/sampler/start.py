@@ -1,0 +1,61 @@
+"""Where a chain starts: observed values drawn at random, within whatever binds each cell."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mice_core.arrays import Array, Generator
+from mice_core.joint import Joint, Step
+from mice_core.joint.relations import tidy
+
+_TRIES = 64
+
+
+@np.errstate(all="ignore")
+def starting_values(joint: Joint, rng: Generator) -> dict[str, Array]:
+    values = {key: known.copy() if key in joint.gaps else known for key, known in joint.known.items()}
+    keys = {step.own.key: None for step in joint.steps} | {s.tie.partner.key: None for s in joint.steps if s.tie}
+    pools = {key: joint.known[key][~np.isnan(joint.known[key])] for key in keys}
+    for key, pool in pools.items():
+        values[key][joint.gaps[key]] = pool[rng.integers(len(pool), size=len(joint.gaps[key]))]
+    for step in joint.steps:
+        if step.censored is not None:
+            rows = step.rows[~np.isnan(step.censored[0, step.rows])]
+            values[step.own.key][rows] = _past_limit(step.censored[:, rows], step, pools[step.own.key].std(), rng)
+    for _ in range(3):
+        _apply_rules(joint, values)
+        tied = [step for step in joint.steps if step.tie]
+        for step in tied:
+            _meet_total(step, values, pools, rng)
+        if not tied:
+            return values
+    _apply_rules(joint, values)
+    return values
+
+
+def _past_limit(interval: Array, step: Step, reach: float, rng: Generator) -> Array:
+    support = step.own.model.support
+    near = np.where(np.isinf(interval), interval[::-1] + [[-reach], [reach]], interval)
+    lower, upper = np.clip(near, *support.bounds)
+    guess = lower + (upper - lower) * rng.uniform(0.2, 0.8, len(lower))
+    return np.rint(guess) if support.is_whole else guess
+
+
+def _apply_rules(joint: Joint, values: dict[str, Array]) -> None:
+    for rule in joint.rules:
+        if rule.key in joint.gaps:
+            values[rule.key] = np.where(rule.is_free, rule.formula(values), values[rule.key])
+
+
+def _meet_total(step: Step, values: dict[str, Array], pools: dict[str, Array], rng: Generator) -> None:
+    """Of many starts for one part of a recorded total, take the one that leaves the last part most usual."""
+    assert step.tie
+    total, partner, rows = step.tie.total, step.tie.partner.key, step.rows
+    pool = pools[step.own.key]
+    tries = np.vstack([values[step.own.key][rows], rng.choice(pool, (_TRIES, len(rows)))])
+    tries[-2:] = [[pool.min()], [pool.max()]]
+    around = {name: values[name][rows] for name in total.formula.names} | {step.own.key: tries}
+    solved = tidy(total.formula.solve(partner, values[total.key][rows], around)) + 0 * tries
+    excess = np.abs(solved - np.clip(solved, pools[partner].min(), pools[partner].max()))
+    best = np.nan_to_num(excess, nan=np.inf).argmin(axis=0), np.arange(len(rows))
+    values[step.own.key][rows], values[partner][rows] = tries[best], solved[best]

@@ -1,0 +1,171 @@
+"""One chain's completed data, with a design matrix and its cross-products that are updated in place."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from mice_core.arrays import Array, Generator
+from mice_core.errors import InputError
+from mice_core.joint import Factor, Joint, Step
+from mice_core.joint.parts import key_of
+from mice_core.models import Design, Fit
+from mice_core.models.design import weak_prior
+from mice_core.sampler.start import starting_values
+
+
+@dataclass(frozen=True, eq=False)
+class Standard:
+    """How the design's columns are centred and scaled, so that no prior depends on a column's units."""
+
+    centre: Array
+    unit: Array
+    prior: Array
+
+    @classmethod
+    def of(cls, joint: Joint) -> Standard:
+        if joint not in _STANDARDS:
+            matrix = _raw_matrix(joint, starting_values(joint, np.random.default_rng(0)))
+            is_indicator = np.array([False, *(term.is_indicator for term in joint.terms for _ in term.labels)])
+            centre = np.append(0, matrix[1:].mean(axis=1))
+            matrix -= centre[:, None]
+            gram = matrix @ matrix.T
+            sd = np.sqrt(gram.diagonal() / gram[0, 0])
+            unit = np.where(is_indicator, 1, np.where(sd > 1e-13 * np.abs(centre), sd, 1 + np.abs(centre)))
+            _STANDARDS[joint] = cls(centre, unit, weak_prior(gram / np.outer(unit, unit), is_indicator))
+        return _STANDARDS[joint]
+
+
+_STANDARDS: WeakKeyDictionary[Joint, Standard] = WeakKeyDictionary()
+
+
+@np.errstate(all="ignore")
+def _raw_matrix(joint: Joint, values: Mapping[str, Array]) -> Array:
+    size = len(next(iter(values.values())))
+    matrix = np.empty((1 + sum(len(term.labels) for term in joint.terms), size))
+    matrix[0] = 1
+    for term in joint.terms:
+        span = joint.spans[key_of(term)]
+        for position, column in zip(span, term(values)):
+            # A start can leave a computed term undefined; the first draw of its cells mends that.
+            is_defined = np.isfinite(column)
+            matrix[position] = column if is_defined.all() else np.where(is_defined, column, column[is_defined].mean())
+    return matrix
+
+
+class Workspace:
+    def __init__(self, joint: Joint, cells: Mapping[str, Array]) -> None:
+        self.joint, self.standard = joint, Standard.of(joint)
+        self.values = dict(joint.known)
+        for key, rows in joint.gaps.items():
+            self.values[key] = joint.known[key].copy()
+            self.values[key][rows] = cells[key]
+        self.matrix = _raw_matrix(joint, self.values)
+        self.matrix -= self.standard.centre[:, None]
+        self.matrix *= 1 / self.standard.unit[:, None]
+        self.gram = self.matrix @ self.matrix.T
+        self.size = self.matrix.shape[1]
+        self._block: tuple[Array, Array] | None = None
+        self._modes: dict[Factor, Any] = {}
+        self._squares: dict[Factor, tuple[Array, Array]] = {}
+        self._kept: dict[int, tuple[Array, Array]] = {}
+
+    def cells(self) -> dict[str, Array]:
+        return {key: self.values[key][rows] for key, rows in self.joint.gaps.items()}
+
+    def block(self, rows: Array) -> Array:
+        """The design matrix at `rows`. A step asks for the same rows several times, so the last block is kept."""
+        if self._block is None or self._block[0] is not rows:
+            self._block = rows, self.matrix.take(rows, axis=1)
+        return self._block[1]
+
+    def indices(self, factor: Factor, fit: Fit, rows: Array) -> Array:
+        padded = np.zeros((len(fit.coefficients), len(self.matrix)))
+        padded[:, factor.columns] = fit.coefficients
+        return padded @ self.block(rows)
+
+    def kept(self, left_out: Array) -> Array:
+        """The other rows."""
+        if id(left_out) not in self._kept:
+            self._kept[id(left_out)] = left_out, np.delete(np.arange(self.size, dtype=np.int32), left_out)
+        return self._kept[id(left_out)][1]
+
+    def limits(self, factor: Factor, rows: Array | slice) -> Array | None:
+        """(2, rows): the bounds that other columns set."""
+        if not any(factor.row_bounds):
+            return None
+        far = np.full(self.size, np.inf)
+        lower, upper = (bound(self.values) if bound else end for bound, end in zip(factor.row_bounds, (-far, far)))
+        return np.array([lower[rows], upper[rows]])
+
+    def sample(self, factor: Factor, warming_up: bool = False) -> tuple[Design, Array]:
+        """The predictors and responses that `factor` is fitted on."""
+        if factor not in self._squares:
+            square = factor.columns[:, None] * len(self.matrix) + factor.columns
+            self._squares[factor] = square, self.standard.prior.take(square)
+        square, prior = self._squares[factor]
+        left_out = factor.first_left_out if warming_up else factor.left_out
+        y, rows, gram = self.values[factor.key], None, self.gram.take(square)
+        if left_out.size:
+            rows = self.kept(left_out)
+            y = y.take(rows)
+            if len(left_out) < len(rows):  # subtracting the few rows left out is cheaper than adding the rest
+                block = self.block(left_out)
+                if 2 * len(factor.columns) > len(block):
+                    gram -= (block @ block.T).take(square)
+                else:
+                    block = block[factor.columns]
+                    gram -= block @ block.T
+        known_gram = gram if rows is None or len(left_out) < len(rows) else None
+        limits = self.limits(factor, slice(None) if rows is None else rows)
+        return Design(self.matrix, prior, factor.columns, rows, known_gram, limits), y
+
+    def fit(self, factor: Factor, rng: Generator | None = None, warming_up: bool = False) -> Fit:
+        """A draw of the factor's parameters given the current values or, without `rng`, their estimate."""
+        design, y = self.sample(factor, warming_up)
+        try:
+            fit = factor.model.fit(design, y, rng, self._modes.get(factor))
+        except (FloatingPointError, OverflowError) as error:
+            raise InputError(
+                f"The {factor.model.title} model of '{factor.name}' cannot be fitted ({error}). "
+                "Give it fewer predictors or a simpler model."
+            ) from None
+        self._modes[factor] = fit.mode
+        return fit
+
+    def write(self, step: Step, drawn: Mapping[str, Array]) -> None:
+        """Put new values in the step's rows, and bring all that depends on them up to date."""
+        rows, block = step.rows, self.block(step.rows)
+        around = Around(self.values, rows, drawn)
+        for rule in step.rules:
+            around[rule.key] = np.where(rule.is_free[rows], rule.formula(around), around[rule.key])
+        for key in (*drawn, *(rule.key for rule in step.rules)):
+            if key in self.joint.gaps:
+                self.values[key][rows] = around[key]
+        for term in step.terms:
+            for position, column in zip(self.joint.spans[key_of(term)], term(around)):
+                column = (column - self.standard.centre[position]) / self.standard.unit[position]
+                if not np.isfinite(column @ column):
+                    column = np.where(np.isfinite(column), column, 0)
+                change = column - block[position]
+                products = block @ change
+                self.gram[position] += products
+                self.gram[:, position] += products
+                self.gram[position, position] += change @ change
+                block[position] = self.matrix[position][rows] = column
+
+
+class Around(dict[str, Array]):
+    """Values at some rows, fetched when first asked for, with `overrides` in place of the stored ones."""
+
+    def __init__(self, values: Mapping[str, Array], rows: Array, overrides: Mapping[str, Array]) -> None:
+        super().__init__(overrides)
+        self.stored, self.rows = values, rows
+
+    def __missing__(self, key: str) -> Array:
+        self[key] = self.stored[key].take(self.rows)
+        return self[key]
