@@ -53,7 +53,7 @@ def _stands_above(distinct: Array, counts: Array, split: int) -> bool:
     top = np.repeat(rest[-20:], np.minimum(rest_counts[-20:], 20))[-20:]
     if rest_counts.sum() < 10 or gap < span or not {*distinct[split:]} & {*_NINES, *_FRACTIONS}:
         return False
-    if top[0] <= 0:
+    if rest[0] < 0 or top[0] == 0:
         return bool(gap > 4 * span)
     return bool(np.log(code / top[-1]) > 7 / times * np.log(top / top[0]).mean())
 
@@ -64,7 +64,8 @@ def _ends_a_scale(rest: Array, counts: Array, gap: float, times: int, has_nine: 
         return False
     is_abrupt = counts[-1] >= max(3, 0.05 * counts.sum()) or (rest[0] > 0 and counts[0] < 0.4 * counts.sum())
     if times >= 3:
-        return bool(gap >= 3 or (gap >= 2 and is_abrupt and has_nine and times >= 5))
+        is_unlike_chance = rest[0] > 0 or times >= 10 or (gap >= 3 and counts.sum() >= 100)
+        return bool(gap >= 5 or (is_unlike_chance and (gap >= 3 or (gap >= 2 and is_abrupt and has_nine))))
     return bool(has_nine and is_abrupt and gap >= 4)
 
 

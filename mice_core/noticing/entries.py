@@ -26,12 +26,9 @@ def missing_codes(view: View) -> Iterator[Finding]:
             low, high = map(written, column.tally[0][[0, -1]])
             evidence = f"its other values run from {low} to {high}"
             yield _asked(column, [*codes, *words], evidence, "problem")
-        elif (
-            column.levels
-            and len(column.levels) <= 200
-            and not (column.states("missing_codes") or column.states("levels"))
-        ):
-            if words := [level for level in column.levels if isinstance(level, str) and _NO_ANSWER.fullmatch(level)]:
+        elif column.levels and not (column.states("missing_codes") or column.states("levels")):
+            words = [level for level in column.levels[:200] if isinstance(level, str) and _NO_ANSWER.fullmatch(level)]
+            if words:
                 yield _asked(column, words, "this now counts as a level", "caution")
 
 

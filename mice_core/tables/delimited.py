@@ -49,7 +49,8 @@ def read_delimited(data: bytes, options: Options) -> Reading:
 
     skipped = ends[header_row - 1] if header_row else 0
     columns = _regular(data, skipped, delimiter, width) or _irregular(data, skipped, delimiter, width)
-    columns = [trimmed(column) for column in columns]
+    for j in range(width):  # one at a time, which halves the memory
+        columns[j] = trimmed(columns[j])
     notes = ["Left out the rows above the header."] if any(map(any, head[: max(header_row - 1, 0)])) else []
     if encoding == "cp1252" and not options.encoding:
         notes.append("Read as Western European (Windows-1252). If letters look wrong, choose another encoding.")
@@ -59,10 +60,13 @@ def read_delimited(data: bytes, options: Options) -> Reading:
     del columns, data
     decimal = options.decimal or decimal_mark(named, expected="," if delimiter == ";" else ".")
     table = grid.frame({name: typed(name, named.pop(name), decimal, options, notes) for name in positions})
+    pa.default_memory_pool().release_unused()
     return Reading(table, "text", encoding, delimiter, decimal, header_row, notes=tuple(notes))
 
 
 def _as_utf8(data: bytes, encoding: str | None) -> tuple[str, bytes]:
+    if encoding is None and data.isascii() and b"\0" not in data[:2000]:  # spares a large file three copies
+        return "utf-8", data
     if encoding is None:
         # Every encoding that fits is wanted: ranked by how like prose the result looks, valid UTF-8 can lose.
         matches = from_bytes(data, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
@@ -139,7 +143,10 @@ def _regular(data: bytes, skipped: int, delimiter: str, width: int) -> list[pa.A
         )
     except pa.ArrowInvalid:
         return None
-    columns = [column.combine_chunks() for column in table.columns]
+    columns = table.columns
+    del table
+    for j in range(width):
+        columns[j] = columns[j].combine_chunks()
     # A line break within a cell may be a quotation mark left open, which swallows the rows after it.
     if has_quotes and any(pc.any(pc.match_substring(c, end)).as_py() for c in columns for end in "\n\r"):
         return None

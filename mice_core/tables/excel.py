@@ -33,13 +33,17 @@ def read_excel(data: bytes, options: Options) -> Reading:
     check_sheet(options.sheet, sheets)
     visible = [sheet.name for sheet in worksheets if sheet.visible == SheetVisibleEnum.Visible]
     name = options.sheet or _first_table(book, visible or sheets)
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     check_shape(sheet.total_height, sheet.total_width + 1)
     cells = sheet.to_python(skip_empty_area=False)
     if not cells:
         raise InputError(f"The sheet '{name}' is empty.")
     head = [[_text(cell) for cell in row] for row in cells[: grid.HEAD + (options.header_row or 0)]]
     header_row = grid.header_row(head, options)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        # A value merged down over several rows belongs to each: left as gaps, they would be imputed.
+        for row in cells[top + 1 : bottom + 1] if top >= header_row and left < len(cells[0]) else ():
+            row[left] = cells[top][left]
     columns = list(zip(*cells[header_row:])) or [()]
     notes = [f"Read the sheet '{name}', one of {len(sheets)}."] if len(sheets) > 1 and not options.sheet else []
 
@@ -64,7 +68,7 @@ def read_excel(data: bytes, options: Options) -> Reading:
 def _first_table(book: CalamineWorkbook, names: Sequence[str]) -> str:
     """Passes over empty sheets and covers."""
     for name in names if len(names) > 1 else ():
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         if sheet.height > 2 and sheet.width > 1:
             return name
     return names[0]

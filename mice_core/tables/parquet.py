@@ -48,6 +48,9 @@ def read_parquet(data: bytes, options: Options) -> Reading:
 def _column(name: str, column: pa.ChunkedArray, stored: pa.DataType, options: Options, notes: list[str]) -> pd.Series:
     if pa.types.is_dictionary(column.type) and not pa.types.is_dictionary(stored):
         return tidied(name, column.cast(pa.large_string()).combine_chunks(), options, notes)
+    if pa.types.is_dictionary(stored):
+        categories = column.to_pandas()
+        return categories.cat.as_ordered() if stored.ordered else categories
     if pa.types.is_decimal(stored):  # by way of text, which rounds correctly
         text = column.cast(pa.string())
         numbers = text.cast(pa.float64()).to_pandas()

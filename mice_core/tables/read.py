@@ -99,7 +99,7 @@ def _content(source: Source) -> bytes:
         try:
             check_size(Path(source).stat().st_size, "holds")
             with Path(source).open("rb") as file:
-                return _content(file)
+                return file.read() if Path(source).is_file() else _content(file)
         except OSError as error:
             raise InputError(f"Cannot read '{source}': {error.strerror}.") from None
     if isinstance(source, bytes | bytearray | memoryview):
