@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -42,9 +43,9 @@ def skip_patterns(view: View) -> Iterator[Finding]:
             is_answered = column.values > 0 if is_zero else ~column.is_missing
             answers = membership @ is_answered[view.sample].astype(np.float32)
             is_empty = (answers == 0) & (membership.sum(1) >= _FEWEST_ROWS)
-            skips += [_by_level(g, is_answered, is_zero) for g in dict.fromkeys(np.compress(is_empty, owners))]
+            skips += [_by_level(g, is_answered, is_zero) for g in dict.fromkeys(compress(owners, is_empty))]
         is_empty = column.is_missing[view.sample][extremes].all(2).any(0)
-        skips += [_by_threshold(gate, ~column.is_missing) for gate in np.compress(is_empty, measures)]
+        skips += [_by_threshold(gate, ~column.is_missing) for gate in compress(measures, is_empty)]
         found = [skip for skip in skips if skip and _is_convincing(skip, column)]
         if found:
             yield _asked(
@@ -121,7 +122,7 @@ def column_bounds(view: View, related: list[set[str]]) -> Iterator[Finding]:
     for small, values in zip(columns, sample):
         # Paired with other rows the order must often fail, or it says nothing.
         may_bind = ~(values > sample).any(1) & ((np.roll(values, 1) > sample).mean(1) > 0.02)
-        for large in np.compress(may_bind, columns):
+        for large in compress(columns, may_bind):
             column, key, other = (small, "upper", large) if small.has_gaps else (large, "lower", small)
             is_related = any({small.name, large.name} <= names for names in related)
             is_stated = column.states("derived") or isinstance(getattr(column.variable, key), str)

@@ -185,7 +185,7 @@ def write_spss(parts: Iterable[pa.Table], target: IO[bytes]) -> None:
         pyreadstat.write_sav(
             frame,
             path,
-            column_labels=labels,
+            column_labels=[labels.get(name) for name in frame],
             row_compress=True,
             variable_value_labels=value_labels,
             variable_measure=measures | {SPSS_KEYS[0]: "nominal"},
