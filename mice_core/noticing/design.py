@@ -34,10 +34,7 @@ def clusters(view: View) -> Iterator[Finding]:
         if counts.max() == 1 or column.name == view.plan.by:
             continue
         if column.is_identifier and not is_named:
-            # Beside a column that tells all rows apart, one with a few values is a code for a category.
-            if len(counts) >= _FEWEST_CLUSTERS or not any(
-                c.is_identifier and c.tally[1].max() == 1 for c in view.columns
-            ):
+            if len(counts) >= _FEWEST_CLUSTERS or counts.mean() <= 5:  # a few large groups are a category's codes
                 yield _repeated(column, view)
         elif is_named and len(counts) >= _FEWEST_CLUSTERS and (alike := _most_alike(column, view)):
             message = (

@@ -20,7 +20,7 @@ from charset_normalizer import from_bytes
 from mice_core.errors import InputError
 from mice_core.tables import grid
 from mice_core.tables.cells import decimal_mark, is_number, trimmed, typed
-from mice_core.tables.limits import check_shape
+from mice_core.tables.limits import MAX_COLUMNS, check_shape
 from mice_core.tables.reading import Options, Reading
 
 DELIMITERS = ("\t", ";", "|", ",", " ")  # on a tie the first wins: commas also occur within numbers
@@ -154,6 +154,8 @@ def _regular(data: bytes, skipped: int, delimiter: str, width: int) -> list[pa.A
 
 
 def _irregular(data: bytes, skipped: int, delimiter: str, width: int) -> list[pa.Array]:
+    if delimiter != " ":  # one endless line would be split whole before it is refused
+        check_shape(data.count(delimiter.encode()) // MAX_COLUMNS, MAX_COLUMNS)
     rows = _full_rows(data, skipped, delimiter, width)
     batches = [[pa.array([], pa.string())] * width]
     while batch := list(islice(rows, _BATCH)):
