@@ -1,7 +1,8 @@
 """Evidence for each choice that a plan leaves open."""
 
-from mice_core.advice.advisor import Advisor, advised, reopened, suggest
+from mice_core.advice.advisor import Advisor
 from mice_core.advice.comparison import Comparison, compare
+from mice_core.advice.suggestion import advised, reopened, suggest
 from mice_core.advice.support import with_support
 
 __all__ = ["Advisor", "Comparison", "advised", "compare", "reopened", "suggest", "with_support"]

@@ -36,7 +36,7 @@ class Comparison:
 
 
 def compare(advisor: Advisor, name: str) -> Comparison:
-    """Under the predictors that the advisor's plan lists for `name`, whichever model it names."""
+    """As if the model of `name` were open. Predictors that the user listed are kept."""
     layout = _with_open_model(advisor.layout, name)
     with one_thread(), np.errstate(all="ignore"):
         pilot, space = advisor.pilot
@@ -44,9 +44,8 @@ def compare(advisor: Advisor, name: str) -> Comparison:
             pilot.with_plan(pilot.plan.with_variable(name, varying_spread=None)), space, space.joint.factors[name][0]
         )
         listed = candidates(layout, name)
-        predictors = [term.text for term in trial.factor.terms]
-        ranking = rank(trial, listed, predictors, may_bend=False)
-        design = trial.design(trial.factor.terms)
+        mean = Advisor(layout).mean(name)
+        ranking = rank(trial, listed, mean, may_bend=layout.plan.variable(name).predictors is None)
         rows, draws = [], {}
         for candidate in dict.fromkeys([ranking.chosen, *ranking.losses, *listed]):
             model, loss = candidate.model, ranking.losses.get(candidate)
@@ -56,20 +55,24 @@ def compare(advisor: Advisor, name: str) -> Comparison:
                 "verdict": _verdict(ranking, candidate),
                 "is_suggested": candidate is ranking.chosen,
                 "can_fit": not candidate.refusal,
-                "keys": dict.fromkeys(MODEL_KEYS) | candidate.keys,
+                "keys": dict.fromkeys(MODEL_KEYS)
+                | candidate.keys
+                | {"predictors": ranking.mean.predictors(layout, name, model)},
                 "loss": 100 * loss.mean if loss else np.nan,
                 "loss_error": 100 * loss.error if loss else np.nan,
                 "crps": np.nan,
                 "impossible": np.nan,
             }
-            if not candidate.refusal and (tried := _tried(trial, candidate, design)):
+            if not candidate.refusal and (tried := _tried(trial, candidate, ranking.mean.design(trial, model))):
                 draws[model.label], row["crps"], row["impossible"] = tried
             rows.append(row)
     return Comparison(pd.DataFrame(rows), ranking.reason, trial.y[trial.is_scored], draws)
 
 
 def _with_open_model(layout: Layout, name: str) -> Layout:
-    return with_support(layout.with_plan(layout.plan.with_variable(name, **dict.fromkeys(MODEL_KEYS))))
+    is_assumed = "predictors" in (layout.plan.variable(name).assumed or ())
+    opened = dict.fromkeys([*MODEL_KEYS, *["predictors"] * is_assumed])
+    return with_support(layout.with_plan(layout.plan.with_variable(name, **opened)))
 
 
 def _verdict(ranking: Ranking, candidate: Candidate) -> str:

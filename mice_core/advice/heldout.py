@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import logsumexp
@@ -17,6 +17,7 @@ from mice_core.models.distributions import log_mass
 from mice_core.sampler import Conditional, Workspace
 
 CLEARLY = 1.25  # standard errors
+_LEAST_GAIN = 0.003  # in log score per row; with many rows, any difference is significant
 _FOLDS = 4
 _MOST_ROWS = 3_000
 _LARGEST_WEIGHT = 2.5  # times the mean odds of being missing
@@ -41,7 +42,7 @@ class Gain:
 
     @property
     def is_clear(self) -> bool:
-        return self.mean > max(CLEARLY * self.error, 1e-3)
+        return self.mean > max(CLEARLY * self.error, _LEAST_GAIN)
 
 
 def folds(model: Model, design: Design, y: Array) -> Iterator[tuple[Array, Fit]]:
@@ -85,10 +86,13 @@ class Trial:
             odds = (chance / np.maximum(1 - chance, 1e-3))[self.is_scored]
             self.weights = np.minimum(odds, _LARGEST_WEIGHT * odds.mean())
         self.weights /= self.weights.sum()
+        self._designs: dict[tuple[str, ...], Design] = {}
 
     def design(self, terms: Sequence[Term]) -> Design:
-        design = design_of(terms, self.space.values, self.rows)
-        return Design(design.matrix, design.prior, design.columns, limits=self.limits)
+        key = tuple(term.text for term in terms)
+        if key not in self._designs:
+            self._designs[key] = replace(design_of(terms, self.space.values, self.rows), limits=self.limits)
+        return self._designs[key]
 
     def held_out(self, model: Model, design: Design) -> Iterator[tuple[Array, Distribution]]:
         for positions, fit in folds(model, design, self.y):

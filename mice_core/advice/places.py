@@ -27,15 +27,15 @@ def first_places(layout: Layout, screen: Screen, strengths: dict[str, float]) ->
     response = response[~np.isnan(response)]
     response = np.maximum(response, 0) if layout.analysis.family == "cox" else response
     left = room(layout, response, layout.analysis.family == "logistic")
-    left -= sum(screen.width(name) for name in layout.placed("before_outcome") if name not in strengths)
+    left -= sum(layout.width(name) for name in layout.placed("before_outcome") if name not in strengths)
     analysed = [name for name in (*layout.covariates, *layout.outcomes) if name in layout.incomplete]
     causes = {cause for name in analysed for cause in screen.causes(name)}
     left -= min(len(layout.analysis.labels) - 1, left // 2)
     places = {}
     for name in sorted(strengths, key=lambda name: name not in causes):
         is_needed = name in causes or strengths[name] > _NO_GAIN or name in layout.incomplete
-        is_before = is_needed and screen.width(name) <= left
-        left -= screen.width(name) * is_before
+        is_before = is_needed and layout.width(name) <= left
+        left -= layout.width(name) * is_before
         places[name] = "before_outcome" if is_before else "covariates_only"
     return places
 

@@ -47,12 +47,8 @@ class Screen:
             blocks[name] = block * ~column.missing
         return blocks
 
-    def width(self, name: str) -> int:
-        column = self.layout.columns[name]
-        return len(column.levels) - 1 if column.has_text_levels or column.kind == "nominal" else 1
-
     def ordered(self, y: Array, rows: Array, given: Sequence[str], others: Sequence[str]) -> dict[str, float]:
-        """Forward selection: `others`, best first, each with the z statistic that it added. `y` is (columns, all rows)."""
+        """Forward selection: `others`, best first, with the z statistic that each added. `y` is (columns, rows)."""
         names = [*given, *others]
         if not others or rows.sum() < 3:
             return dict.fromkeys(others, 0.0)
@@ -98,17 +94,17 @@ class Screen:
         allowed = [other for other in allowed if not layout.columns[other].set_aside or other in layout.covariates]
         seen = layout.seen(name)
         left = room(layout, column.values[seen], bool(column.levels))
-        if sum(map(self.width, allowed)) <= left:
+        if sum(map(layout.width, allowed)) <= left:
             return allowed
         analysed = layout.analysis.names if layout.analysis else ()
         chosen = [other for other in allowed if other in analysed]
         useful = self.ordered(self._blocks[name], seen, chosen, [other for other in allowed if other not in chosen])
         causes = self.causes(name) if name in layout.incomplete else []
-        left -= sum(map(self.width, chosen))
+        left -= sum(map(layout.width, chosen))
         for other in sorted(useful, key=lambda other: other not in causes):
-            if self.width(other) <= left and (other in causes or useful[other] > 1):
+            if layout.width(other) <= left and (other in causes or useful[other] > 1):
                 chosen.append(other)
-                left -= self.width(other)
+                left -= layout.width(other)
         return [other for other in allowed if other in chosen]
 
     def with_outcome(self, others: Sequence[str]) -> dict[str, float]:

@@ -3,10 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
+import pandas as pd
+
+from mice_core.errors import InputError
 from mice_core.evidence import piles
 from mice_core.joint import Layout
+from mice_core.joint.constraints import ties
+from mice_core.noticing.derived import relations
+from mice_core.noticing.view import View
 from mice_core.plan import Plan
 
 Choices = Mapping[str, Mapping[str, Any]]  # variable -> keys of its entry in the plan
@@ -20,6 +27,23 @@ def assuming(plan: Plan, choices: Choices) -> Plan:
         return {**keys, "assumed": list(dict.fromkeys([*(plan.variable(name).assumed or ()), *made])) or None}
 
     return plan.updated({"variables": {name: marked(name, keys) for name, keys in choices.items() if keys}})
+
+
+def with_formulas(table: pd.DataFrame, layout: Layout) -> Layout:
+    """Keep a column that evidently derives from others to its formula, unless the plan treats it otherwise."""
+    plan = layout.plan
+    if all(plan.variable(name).model for name in layout.incomplete):
+        return layout
+    for relation in relations(View(table, plan)):
+        target, names = relation.target.name, relation.names
+        is_open = all(plan.variable(name).derived is None for name in (target, *layout.sources(tuple(names))))
+        stated = plan.variable(target).model_dump(exclude_none=True).keys() - {"lower", "upper", "missing_codes"}
+        if is_open and not stated and names <= set(layout.usable) - {plan.by} and names & set(layout.incomplete):
+            with suppress(InputError):  # a formula that some row cannot meet remains a question for the user
+                derived = Layout.of(table, assuming(layout.plan, {target: {"derived": relation.formula}}))
+                list(ties(derived))
+                layout = derived
+    return layout
 
 
 def with_support(layout: Layout) -> Layout:

@@ -127,9 +127,9 @@ def _from_labels(name: str, series: pd.Series, variable: Variable) -> Column:
     labels = [label.item() if isinstance(label, np.generic) else label for label in distinct]
     if not labels:
         return _from_numbers(name, np.full(len(series), np.nan), variable)
-    if all(isinstance(label, datetime.date | datetime.time) or DATE.fullmatch(str(label)) for label in labels[:100]):
-        if not _is_described(variable):
-            return _placeholder(name, series, "a date")
+    are_dates = (isinstance(label, datetime.date | datetime.time) or DATE.fullmatch(str(label)) for label in labels)
+    if not _is_described(variable) and all(are_dates):
+        return _placeholder(name, series, "a date")
     if not _is_described(variable) and len(labels) > 2 and is_identifier(name, None):
         return _placeholder(name, series, "an identifier")
 

@@ -13,6 +13,7 @@ import numpy as np
 from mice_core.arrays import Array
 from mice_core.columns import Column, Columns
 from mice_core.errors import InputError, did_you_mean
+from mice_core.formula.bases import score_knots
 from mice_core.formula.syntax import Node, parse
 
 Values = Mapping[str, Array]
@@ -72,7 +73,7 @@ _APPLY = _OPERATORS | FUNCTIONS | {"where": np.where}
 class Expression:
     """A syntax tree checked against the table. Calling it on arrays broadcasts them."""
 
-    operation: str  # constant, column, level (the number that a category's level stands for), or a key of _APPLY
+    operation: str  # constant, column, level (the number that a level stands for), scores, or a key of _APPLY
     value: Any = None
     parts: tuple[Expression, ...] = ()
 
@@ -83,6 +84,8 @@ class Expression:
             return self.value
         if self.operation == "level":
             return np.interp(self.parts[0](values), np.arange(len(self.value)), self.value)
+        if self.operation == "scores":
+            return np.interp(self.parts[0](values), *self.value)
         return _APPLY[self.operation](*[part(values) for part in self.parts])
 
     @property
@@ -139,9 +142,14 @@ def expression(source: str | Node, columns: Columns) -> Expression:
             return expression(inner, columns)
         case "call", (inner,) if function in FUNCTIONS:
             return Expression(function, parts=(expression(inner, columns),))
+        case "call", (inner,) if function == "scores":
+            scored = expression(inner, columns)
+            if (observed := known_values(scored, columns, inner)).size < 2:
+                raise InputError(f"'{inner}' has too few observed values for '{node}'.")
+            return Expression("scores", score_knots(observed), (scored,))
         case "call", _:
             raise InputError(
-                f"'{node}' is not allowed. The functions are {', '.join(FUNCTIONS)} and I, each of one value; "
+                f"'{node}' is not allowed. The functions are {', '.join(FUNCTIONS)}, scores and I, each of one value; "
                 "and, as whole terms, C for categories and cr or bs for splines."
             )
         case sign, (Node("name") as left, right) if sign in _COMPARISONS and _is_level(left, right, columns):

@@ -13,9 +13,9 @@ import numpy as np
 from mice_core.arrays import Array
 from mice_core.columns import MAX_LEVELS, Column, Columns
 from mice_core.errors import InputError
+from mice_core.formula.bases import SPLINES
 from mice_core.formula.expressions import Expression, Values, column_named, expression, known_values, level_position
 from mice_core.formula.formula import Product
-from mice_core.formula.splines import SPLINES
 from mice_core.formula.syntax import Node
 
 MAX_COLUMNS = 2_000
@@ -77,16 +77,20 @@ class Term:
         return columns
 
 
-def bind(products: Sequence[Product], columns: Columns) -> tuple[Term, ...]:
+Bound = dict[tuple[Product, tuple[bool, ...]], Term]
+
+
+def bind(products: Sequence[Product], columns: Columns, earlier: Bound | None = None) -> tuple[Term, ...]:
+    """`earlier` remembers terms that were bound to the same columns."""
+    earlier = {} if earlier is None else earlier
     present = {frozenset(), *map(frozenset, products)}
     # As in R, a category drops its reference level when the term without it is in the model too.
-    terms = tuple(
-        Term(
-            ":".join(map(str, product)),
-            tuple(_factor(node, columns, frozenset(product) - {node} in present) for node in product),
-        )
-        for product in products
-    )
+    keys = [(product, tuple(frozenset(product) - {node} in present for node in product)) for product in products]
+    for product, drops in keys:
+        if (product, drops) not in earlier:
+            factors = tuple(_factor(node, columns, drop) for node, drop in zip(product, drops))
+            earlier[product, drops] = Term(":".join(map(str, product)), factors)
+    terms = tuple(earlier[key] for key in keys)
     if sum(math.prod(len(factor.labels) for factor in term.factors) for term in terms) > MAX_COLUMNS:
         raise InputError(f"These terms make more than {MAX_COLUMNS} columns. Use fewer terms or levels.")
     return terms

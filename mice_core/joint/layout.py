@@ -17,6 +17,7 @@ from mice_core.arrays import Array
 from mice_core.columns import Column, encode
 from mice_core.errors import InputError, did_you_mean
 from mice_core.formula import AnalysisModel, Expression, Term, bind, parse_formula, parse_terms, quoted
+from mice_core.formula.terms import Bound
 from mice_core.joint.relations import bound_column, relations, with_determined_cells
 from mice_core.models import FAMILIES
 from mice_core.plan import Plan
@@ -89,6 +90,10 @@ class Layout:
             for name, column in self.columns.items()
             if (name in self._analysed and not column.missing.any()) or not (column.set_aside or name == cluster)
         ]
+
+    def width(self, name: str) -> int:
+        """The design columns that it takes as a plain predictor."""
+        return len(self._plain[name].labels)
 
     def applies(self, name: str) -> Array:
         """1 where the variable applies, 0 where it does not, NaN where that hangs on a missing value."""
@@ -240,7 +245,7 @@ class Layout:
             return list(self.bound(required)), []
         allowed, listed = self.may_predict(name), self.plan.variable(name).predictors
         if listed is None:
-            plain = [] if name in self.outcomes and self.is_compatible else [self._plain(other) for other in allowed]
+            plain = [] if name in self.outcomes and self.is_compatible else [self._plain[other] for other in allowed]
             return list({term.text: term for term in (*self.bound(required), *plain)}.values()), []
         needed = {term.text for term in self.bound(required)}
         kept, dropped = [], []
@@ -255,16 +260,15 @@ class Layout:
         return kept, dropped
 
     def bound(self, texts: list[str]) -> tuple[Term, ...]:
-        return bind(parse_terms(texts), self.columns)
+        return bind(parse_terms(texts), self.columns, self._bound)
 
     @cached_property
-    def _plain_terms(self) -> dict[str, Term]:
+    def _bound(self) -> Bound:
         return {}
 
-    def _plain(self, name: str) -> Term:
-        if name not in self._plain_terms:
-            self._plain_terms[name] = self.bound([quoted(name)])[0]
-        return self._plain_terms[name]
+    @cached_property
+    def _plain(self) -> dict[str, Term]:
+        return {name: self.bound([quoted(name)])[0] for name in self.usable}
 
 
 def _with_count_outcome(plan: Plan, table: pd.DataFrame) -> Plan:

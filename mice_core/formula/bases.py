@@ -1,10 +1,11 @@
-"""Spline bases. Knots come from the observed values, so every imputation shares them."""
+"""Splines and normal scores. Knots come from the observed values, so every imputation shares them."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from mice_core.arrays import Array
 
@@ -49,6 +50,14 @@ class BSpline:
         knots = np.pad(self.knots, 3, mode="edge")
         basis = interpolate.BSpline(knots, np.eye(len(knots) - 4)[:, 1:], 3)(x)
         return list(np.moveaxis(basis, -1, 0))
+
+
+def score_knots(observed: Array) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """Values and their normal scores, for a broken line that stays level beyond the observed range."""
+    ordered, n = np.sort(observed), len(observed)
+    knots = np.unique(ordered[np.rint((n - 1) * ndtr(np.linspace(-4, 4, 17))).astype(int)])
+    middle_ranks = (np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, side="right")) / 2
+    return tuple(knots.tolist()), tuple(ndtri(middle_ranks / n).tolist())
 
 
 # Name: the basis and its fewest degrees of freedom.
