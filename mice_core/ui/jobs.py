@@ -1,0 +1,110 @@
+"""Slow work, with progress and cancelling. It goes on when the visitor turns to another page.
+
+    comparison = jobs.run("Comparing models", lambda progress: compare(advisor, name, progress), plan, name)
+
+`work` runs in another thread, so it must call nothing of `st` or `session`: bind its values first.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from mice_core.ui import visitor
+from mice_core.ui.hosting import is_hosted
+from mice_core.ui.queue import Job, Queue
+from mice_core.ui.text import literal
+
+T = TypeVar("T")
+Report = Callable[..., None]  # progress(share, text, partial=None); it raises once the job is cancelled
+_PATIENCE = 0.25  # seconds before progress is shown, and between its updates
+_MOST_WAITING = 60
+
+
+def run(label: str, work: Callable[[Report], T], *depends: Any, show: Callable[[Any], None] | None = None) -> T:
+    """The value of `work`, computed once for this label and `depends` (as in `session.cached`).
+
+    The page waits here. If the visitor cancels, it ends here, with a button to start again. A job with the same label
+    and other `depends` is cancelled. While it waits, `show` draws the latest `partial` that `work` has reported.
+    """
+    me, key = visitor.current(), visitor.key_of(label, *depends)
+    with suppress(KeyError):
+        return me.recall(key)
+    if label not in me.jobs or me.jobs[label].key != key:
+        start(label, work, *depends)
+    job = me.jobs[label]
+    if not wait(label, show):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f"{label}: cancelled.", width="content")
+            st.button("Start again", key=f"again {label}", on_click=me.jobs.pop, args=(label, None))
+        st.stop()
+    me.remember(key, job.value)
+    return job.value
+
+
+def is_started(label: str, *depends: Any) -> bool:
+    """Whether `run` has been called with these: for work that should start only at the press of a button."""
+    me, key = visitor.current(), visitor.key_of(label, *depends)
+    return key in me.cache or (label in me.jobs and me.jobs[label].key == key)
+
+
+def start(label: str, work: Callable[[Report], Any], *depends: Any) -> None:
+    me = visitor.current()
+    if earlier := me.jobs.pop(label, None):
+        earlier.cancel()
+    job = Job(id(me), visitor.key_of(label, *depends), work)
+    _queue().submit(job)
+    me.jobs[label] = job
+
+
+def wait(label: str, show: Callable[[Any], None] | None = None) -> bool:
+    """Show a started job's progress until it ends. False if it was cancelled; its error is raised here."""
+    me = visitor.current()
+    job, area = me.jobs[label], st.empty()
+    if not job.is_cancelled and not job.done.wait(_PATIENCE):
+        box = area.container()
+        row = box.container(horizontal=True, vertical_alignment="bottom")
+        bar, preview, shown = row.empty(), box.empty(), None
+        row.button("Cancel", key=f"cancel {label}", on_click=job.cancel)
+        while not (job.is_cancelled or job.done.is_set()):
+            place = _queue().place(job)
+            state = f"Waiting for the server: number {place} in the queue" if place else job.text
+            bar.progress(job.share, f"**{label}** &nbsp; {literal(state)}")
+            if show and job.partial is not shown:
+                shown = job.partial
+                with preview.container():
+                    show(shown)
+            job.done.wait(_PATIENCE)
+        area.empty()
+    if job.is_cancelled:
+        return False
+    me.jobs.pop(label, None)
+    if job.error:
+        raise job.error
+    return True
+
+
+def processes() -> dict[str, Any]:
+    """`workers` and `executor` for `impute` and its like. A host's chains run at low priority, out of pages' way."""
+    if not is_hosted():
+        return {"workers": None, "executor": None}
+    return {"workers": 1, "executor": _background()}
+
+
+@cache
+def _queue() -> Queue:
+    if is_hosted():
+        return Queue(slots=max(2, os.cpu_count() or 1), each=1, most_waiting=_MOST_WAITING)
+    return Queue(slots=4, each=4, most_waiting=_MOST_WAITING)
+
+
+def _background() -> Any:
+    from joblib.externals.loky import get_reusable_executor
+
+    lowered = {"initializer": os.nice, "initargs": (15,)} if hasattr(os, "nice") else {}
+    return get_reusable_executor(_queue().slots, timeout=60, **lowered)

@@ -1,0 +1,151 @@
+"""What every page is made of."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal
+
+import streamlit as st
+
+from mice_core.charts import style
+from mice_core.errors import InputError
+from mice_core.findings import Finding, Remedy
+from mice_core.ui import navigation, session
+from mice_core.ui.text import code, counted, literal
+
+if TYPE_CHECKING:
+    import altair as alt
+
+_LOOKS: dict[str, tuple[Any, Literal["red", "yellow", "gray", "green"], str]] = {
+    "problem": (st.error, "red", ":material/error:"),
+    "caution": (st.warning, "yellow", ":material/warning:"),
+    "note": (st.info, "gray", ":material/info:"),
+    "fine": (st.success, "green", ":material/check_circle:"),
+}
+MARKS = {"problem": "✖", "caution": "▲", "note": "•", "fine": "✓"}  # for tables and select boxes, which show no icons
+
+
+def header(title: str, purpose: str) -> None:
+    """A page's title, and one line on what it is for."""
+    st.title(title, anchor=False)
+    st.caption(purpose)
+
+
+def next_step(name: str, label: str | None = None) -> None:
+    """The link at the foot of a page; `name` is a key of `navigation.PAGES`."""
+    st.space("small")
+    label = label or f"Next: {navigation.PAGES[name].title}"
+    st.page_link(navigation.page(name), label=f"**{label}**", icon=":material/arrow_forward:")
+
+
+def verdict(severity: str, markdown: str) -> None:
+    """One sentence that comes before its evidence. `severity` is a finding's, or "fine"."""
+    alert, _, icon = _LOOKS[severity]
+    alert(markdown, icon=icon)
+
+
+def badge(severity: str, label: str | None = None) -> str:
+    """Markdown for a severity, or for "fine"."""
+    _, colour, icon = _LOOKS[severity]
+    return f":{colour}-badge[{icon} {label or severity.capitalize()}]"
+
+
+def chart(drawn: alt.TopLevelMixin | style.Spec, name: str, downloads: bool = True, **options: Any) -> Any:
+    """Show a chart, or its cached `style.spec`. `name` is unique on the page, and names the downloaded file."""
+    spec = style.spec(drawn)
+    shown = st.vega_lite_chart(spec={key: _own(key, value) for key, value in spec.items()}, **options)
+    if downloads:
+        with st.container(horizontal=True, horizontal_alignment="right", key=f"pictures {name}"):
+            for kind, mime in (("svg", "image/svg+xml"), ("png", "image/png")):
+                st.download_button(
+                    f":small[:gray[:material/download: {kind.upper()}]]",
+                    partial(style.picture, spec, kind),  # type: ignore[arg-type]
+                    f"{name}.{kind}",
+                    mime,
+                    key=f"{kind} of {name}",
+                    on_click="ignore",
+                    type="tertiary",
+                )
+    return shown
+
+
+def _own(key: str, value: Any) -> Any:
+    """Streamlit edits the specification that it is given, but not the rows of its data."""
+    return dict(value) if key == "datasets" else deepcopy(value)
+
+
+def finding(found: Finding, key: str, impute: bool = False) -> None:
+    """A finding with its remedy. With `impute`, the remedy's button also starts a new run."""
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        with st.container(gap="xsmall"):
+            about = code(found.variable) if found.variable else ""
+            st.markdown(f"{badge(found.severity)} {about} {literal(found.message)}")
+            if found.remedy.text:
+                st.caption(literal(found.remedy.text))
+        if found.remedy.changes or found.remedy.settings:
+            label = "Apply and impute" if impute else "Apply"
+            st.button(label, key=f"remedy {key}", on_click=guarded(_apply), args=(found.remedy, impute))
+
+
+def findings(found: Sequence[Finding], key: str, most: int = 3, impute: bool = False) -> None:
+    """The first few findings, with the rest folded away."""
+    for position, one in enumerate(found[:most]):
+        finding(one, f"{key} {position}", impute)
+    if len(found) > most:
+        rest = st.expander(counted(len(found) - most, "more finding"), key=f"more {key}", on_change="rerun")
+        if rest.open:
+            with rest:
+                for position, one in enumerate(found[most:], most):
+                    finding(one, f"{key} {position}", impute)
+
+
+def _apply(remedy: Remedy, impute: bool) -> None:
+    session.apply(remedy)
+    st.toast(f"Applied: {literal(remedy.text)}", icon=":material/check:")
+    if impute:
+        session.start_imputing()
+
+
+def pick_variable(names: Sequence[str], label: str = "Variable", describe: Callable[[str], str] = str) -> str:
+    """One of `names`, of which there must be some. The choice follows the visitor from page to page."""
+    focused = session.notes().get("variable")
+    if focused not in names:
+        focused = names[0]
+    st.session_state["variable"] = focused
+    st.selectbox(
+        label, names, key="variable", format_func=describe, on_change=lambda: focus(st.session_state["variable"])
+    )
+    return focused
+
+
+def focus(name: str) -> None:
+    """Choose the variable that `pick_variable` shows next."""
+    session.notes()["variable"] = name
+
+
+def refuse(error: InputError) -> None:
+    verdict("problem", literal(error))
+
+
+@contextmanager
+def refusals() -> Iterator[None]:
+    """Show an `InputError` raised inside as a message, and go on with the page."""
+    try:
+        yield
+    except InputError as error:
+        refuse(error)
+
+
+def guarded(callback: Callable[..., Any]) -> Callable[..., None]:
+    """A widget's callback whose `InputError` is shown as a message."""
+
+    def call(*args: Any, **kwargs: Any) -> None:
+        try:
+            callback(*args, **kwargs)
+        except InputError as error:
+            st.toast(literal(error), icon=":material/error:", duration="long")
+
+    return call
