@@ -12,16 +12,18 @@ if TYPE_CHECKING:
     from mice_core.findings import Finding
     from mice_core.plan import Plan
     from mice_core.result import Result, impute
+    from mice_core.study import Study
     from mice_core.tables import read_table
 
 __version__ = "0.1.0"
-__all__ = ["Finding", "InputError", "Plan", "Result", "impute", "read_table", "suggest"]
+__all__ = ["Finding", "InputError", "Plan", "Result", "Study", "impute", "read_table", "suggest"]
 
 _HOMES = {
     "Finding": "findings",
     "InputError": "errors",
     "Plan": "plan",
     "Result": "result",
+    "Study": "study",
     "impute": "result",
     "read_table": "tables",
     "suggest": "advice",

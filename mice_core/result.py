@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,10 @@ from mice_core.joint import compile_joint
 from mice_core.plan import Analysis, Family, Plan, as_plan
 from mice_core.sampler import Chain, Progress, run_chains
 from mice_core.sampler.run import BLOCK, Executor
+from mice_core.software import installed
+
+if TYPE_CHECKING:
+    from mice_core.sensitivity import Curve
 
 MOST_IMPUTATIONS = 1_000
 MOST_ITERATIONS = 5_000
@@ -53,6 +58,8 @@ def impute(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result(Imputations):
+    software: Mapping[str, str] = field(default_factory=installed)  # the versions that made it
+
     def extended(
         self,
         m: int | None = None,
@@ -72,7 +79,7 @@ class Result(Imputations):
             "executor": executor,
             "progress": progress,
         }
-        return replace(self, chains=run_chains(self.joint, chains, iterations, **options))
+        return replace(self, chains=run_chains(self.joint, chains, iterations, **options), software=installed())
 
     def analysis(self, formula: str | None = None, family: Family | None = None) -> AnalysisModel:
         """The planned analysis, or another with the same clusters and weights."""
@@ -126,6 +133,47 @@ class Result(Imputations):
             [] if formula is None else inference.unrepresented(self.layout, self.joint, self.analysis(formula, family))
         )
         return ranked([*self._findings, *further])
+
+    def sensitivity(
+        self,
+        variable: str | None = None,
+        *,
+        workers: int | None = None,
+        executor: Executor | None = None,
+        progress: Progress | None = None,
+        **keys: Any,
+    ) -> Curve:
+        """The plan's sensitivity analysis, or one of `variable`. `keys` are `deltas`, `where` and `term`."""
+        from mice_core.sensitivity import trace_curve
+
+        if variable is None and self.plan.sensitivity is None:
+            raise InputError("The plan states no sensitivity analysis. Name a variable, as in sensitivity('bmi').")
+        plan = self.plan if variable is None else Plan()
+        asked = plan.updated({"sensitivity": {**keys, **({"variable": variable} if variable else {})}}).sensitivity
+        assert asked
+        return trace_curve(self, asked, workers, executor, progress)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a study file, which holds the data too. `Study.load(path).result` reads it back."""
+        from mice_core.study import Study
+
+        Study.of(self).save(path)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write the HTML report, which holds aggregates only. It runs the plan's sensitivity analysis, if any."""
+        from mice_core.report import save_report
+        from mice_core.study import Study
+
+        save_report(Study.of(self).with_sensitivity(), path)
+
+    @cached_property
+    def digest(self) -> str:
+        """Differs whenever an imputed value or the analysis does."""
+        stated = self.plan.analysis.model_dump(exclude_defaults=True) if self.plan.analysis else {}
+        digest = hashlib.sha256(repr((self.m, sorted(stated.items()))).encode())
+        for name in sorted(self.layout.incomplete):
+            digest.update(np.nan_to_num(self.imputed(name)[1]).astype("<f8").tobytes())
+        return digest.hexdigest()[:16]
 
     @cached_property
     def _findings(self) -> list[Finding]:

@@ -17,11 +17,11 @@ from mice_core.tables.long import ATTRS
 from mice_core.tables.reading import Options, Reading
 
 
-def read_parquet(data: bytes, options: Options) -> Reading:
+def read_bounded(data: bytes) -> pa.Table:
+    """The file's columns, with text as dictionaries, unless they would fill the memory."""
     file = pq.ParquetFile(pa.BufferReader(data))
-    about, schema = file.metadata, file.schema_arrow
-    check_shape(about.num_rows, about.num_columns)
-    for field in schema:
+    about = file.metadata
+    for field in file.schema_arrow:
         if pa.types.is_nested(field.type):
             raise InputError(f"The column '{field.name}' holds lists or records. Make it plain columns, or drop it.")
     size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
@@ -32,7 +32,13 @@ def read_parquet(data: bytes, options: Options) -> Reading:
     table = pq.ParquetFile(pa.BufferReader(data), read_dictionary=texts).read(use_threads=False)
     chunks = [chunk for j in texts for chunk in table.column(j).chunks if pa.types.is_dictionary(chunk.type)]
     check_size(sum(pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0 for chunk in chunks))
+    return table
 
+
+def read_parquet(data: bytes, options: Options) -> Reading:
+    file = pq.ParquetFile(pa.BufferReader(data))
+    check_shape(file.metadata.num_rows, file.metadata.num_columns)
+    table, schema = read_bounded(data), file.schema_arrow
     notes: list[str] = []
     names = grid.distinct_names([name or "unnamed" for name in schema.names], notes)
     columns = {

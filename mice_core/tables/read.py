@@ -49,7 +49,7 @@ def read_file(source: Source, name: str | None = None, **options: Any) -> Readin
     chosen = _checked(options)
     name = Path(name or (source if isinstance(source, str | PathLike) else str(getattr(source, "name", "")))).name
     shown = f"'{name}'" if name else "The file"
-    data, label = _content(source), "an archive"
+    data, label = content_of(source), "an archive"
     try:
         data = unpacked(data)
         format = chosen.format or next(key for key, reader in READERS.items() if re.match(reader.signature, data))
@@ -78,7 +78,7 @@ def _checked(options: dict[str, Any]) -> Options:
         raise InputError(f"'{key}' is not a reading option. They are {', '.join(known)}.{did_you_mean(key, known)}")
     options = {key: value for key, value in options.items() if value is not None}
     if "catalog" in options:
-        options["catalog"] = _content(options["catalog"])
+        options["catalog"] = content_of(options["catalog"])
     if "missing" in options:
         entries = options["missing"]
         options["missing"] = (entries,) if isinstance(entries, str) else tuple(map(str, entries))
@@ -94,12 +94,12 @@ def _checked(options: dict[str, Any]) -> Options:
     return chosen
 
 
-def _content(source: Source) -> bytes:
+def content_of(source: Source) -> bytes:
     if isinstance(source, str | PathLike):
         try:
             check_size(Path(source).stat().st_size, "holds")
             with Path(source).open("rb") as file:
-                return file.read() if Path(source).is_file() else _content(file)
+                return file.read() if Path(source).is_file() else content_of(file)
         except OSError as error:
             raise InputError(f"Cannot read '{source}': {error.strerror}.") from None
     if isinstance(source, bytes | bytearray | memoryview):

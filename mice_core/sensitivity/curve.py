@@ -1,0 +1,129 @@
+"""Estimates as a function of δ, and where their conclusion tips."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mice_core.errors import InputError, did_you_mean
+from mice_core.plan import Sensitivity
+
+_NUMBERS = ["delta", "shift", "estimate", "std_error", "ci_low", "ci_high", "p_value", "mc_error"]
+
+
+@dataclass(frozen=True)
+class TippingPoint:
+    delta: float
+    shift: float  # the mean change in the imputed values, in the variable's own units
+    becomes: int  # the interval's side beyond it: 1 above no effect, -1 below, 0 across
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    variable: str
+    where: str | None
+    term: str  # the estimate that is followed
+    estimates: pd.DataFrame  # a row for each δ and term, with the mean `shift` that δ brought about
+    scale: str  # of δ
+    unit: str  # of the shift; empty for the variable's own
+    ratio_name: str | None  # what the exponential of a coefficient is called
+    cells: int  # how many were shifted
+    sd: float  # of the observed values, in the shift's unit
+    run: str  # the digest of the imputations that it departs from
+
+    @property
+    def deltas(self) -> tuple[float, ...]:
+        return tuple(self.estimates["delta"].unique().tolist())
+
+    @property
+    def terms(self) -> list[str]:
+        return self.estimates["term"].unique().tolist()
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The followed estimate, a row for each δ."""
+        return self.estimates[self.estimates["term"] == self.term].set_index("delta")[_NUMBERS[1:]]
+
+    @property
+    def is_effect(self) -> bool:
+        """Whether zero means no effect, as it does not for a mean or an intercept."""
+        return self.term != "Intercept" and bool(self.table["p_value"].notna().all())
+
+    @property
+    def is_ratio(self) -> bool:
+        return self.is_effect and self.ratio_name is not None
+
+    def following(self, term: str) -> Curve:
+        if term not in self.terms:
+            raise InputError(f"The sensitivity analysis has no term '{term}'.{did_you_mean(term, self.terms)}")
+        return replace(self, term=term)
+
+    def answers(self, asked: Sensitivity) -> bool:
+        has_deltas = asked.deltas is None or {0.0, *asked.deltas} == set(self.deltas)
+        return (asked.variable, asked.where) == (self.variable, self.where) and has_deltas
+
+    @property
+    def sides(self) -> pd.Series:
+        """For each δ, 1 if the interval lies above no effect, -1 if below, and 0 if across."""
+        return (self.table["ci_low"] > 0).astype(int) - (self.table["ci_high"] < 0)
+
+    @property
+    def tipping_points(self) -> list[TippingPoint]:
+        """The first change of conclusion on each side of δ = 0, nearest first, interpolated between two runs."""
+        table, sides, found = self.table, self.sides, []
+        for outward in (table.loc[:0.0].iloc[::-1], table.loc[0.0:]) if self.is_effect else ():
+            changed = np.flatnonzero(sides[outward.index] != sides[0.0])
+            if changed.size:
+                pair = outward.iloc[changed[0] - 1 : changed[0] + 1].reset_index()
+                before, after = sides[pair["delta"]]
+                limit = pair["ci_low" if (before or after) > 0 else "ci_high"]
+                weights = np.abs(limit.to_numpy()[::-1]) / limit.abs().sum()
+                delta, shift = weights @ pair[["delta", "shift"]].to_numpy()
+                found.append(TippingPoint(float(delta), float(shift), 0 if before else int(after)))
+        return sorted(found, key=lambda point: abs(point.shift))
+
+    def shift_in_words(self, shift: float) -> str:
+        amount = " ".join(filter(None, [_short(abs(shift)), self.unit]))
+        return f"{amount} {'higher' if shift > 0 else 'lower'}"
+
+    @property
+    def verdict(self) -> str:
+        """The outcome in two or three plain sentences."""
+        table, null = self.table, "1" if self.is_ratio else "0"
+        values = f"the missing values of {self.variable}" + (f" where {self.where}" if self.where else "")
+        estimates = np.exp(table["estimate"]) if self.is_ratio else table["estimate"]
+        ends = [self.shift_in_words(shift) if shift else "no different" for shift in table["shift"].iloc[[0, -1]]]
+        moves = (
+            f"With {values} from {ends[0]} to {ends[1]} on average than missing at random predicts, "
+            f"the {self.ratio_name if self.is_ratio else 'estimate'} for {self.term} stays between "
+            f"{_short(estimates.min(), 3)} and {_short(estimates.max(), 3)} (main result {_short(estimates[0.0], 3)})."
+        )
+        if not self.is_effect:
+            return moves
+        side = {1: f"lies above {null}", -1: f"lies below {null}", 0: f"includes {null}"}
+        if not (points := self.tipping_points):
+            return f"No tipping point in the range tried: the 95% interval always {side[self.sides[0.0]]}. {moves}"
+        tips = ", or ".join(
+            f"{side[point.becomes]} once they are about {self.shift_in_words(point.shift)} (δ = {_short(point.delta)})"
+            for point in points
+        )
+        return (
+            f"The conclusion tips. The 95% interval for {self.term} {side[self.sides[0.0]]} if {values} are missing "
+            f"at random, but {tips}. {moves.replace(' stays between ', ' ranges between ')}"
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        estimates = self.estimates.astype(object).where(self.estimates.notna(), None)
+        return vars(self) | {"estimates": estimates.to_dict("list")}
+
+    @classmethod
+    def from_dict(cls, content: dict[str, Any]) -> Curve:
+        estimates = pd.DataFrame(content["estimates"]).astype(dict.fromkeys(_NUMBERS, float))
+        return cls(**content | {"estimates": estimates}).following(content["term"])
+
+
+def _short(number: float, digits: int = 2) -> str:
+    return np.format_float_positional(number, digits, fractional=False, trim="-")
