@@ -12,6 +12,7 @@ from mice_core.advice.heldout import Trial, some
 from mice_core.advice.mean_function import MeanFunction
 from mice_core.advice.predictors import Screen
 from mice_core.advice.ranking import rank
+from mice_core.arrays import Array
 from mice_core.joint import Layout, compile_joint, model_for
 from mice_core.models import Model
 from mice_core.sampler import Chain, Workspace, advance
@@ -28,16 +29,21 @@ class Advisor:
         self.layout = layout
 
     @cached_property
-    def _sample(self) -> Layout:
+    def rows(self) -> Array:
+        """The rows of the table that the pilot holds."""
         layout = self.layout
         if layout.size <= _PILOT_ROWS:
-            return layout
+            return np.arange(layout.size)
         rows = [some(np.arange(layout.size), _PILOT_ROWS)]
         for name in layout.usable:  # however rare a variable's gaps or values are, some are kept
             for cells in (layout.seen(name), layout.gaps(name)):
                 if cells[rows[0]].sum() < _FEWEST_KEPT / 10:
                     rows.append(some(np.flatnonzero(cells), _FEWEST_KEPT))
-        return layout.take(np.unique(np.concatenate(rows)))
+        return np.unique(np.concatenate(rows))
+
+    @cached_property
+    def _sample(self) -> Layout:
+        return self.layout if len(self.rows) == self.layout.size else self.layout.take(self.rows)
 
     @cached_property
     def screen(self) -> Screen:
