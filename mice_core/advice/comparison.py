@@ -70,8 +70,8 @@ def compare(advisor: Advisor, name: str) -> Comparison:
 
 
 def _with_open_model(layout: Layout, name: str) -> Layout:
-    is_assumed = "predictors" in (layout.plan.variable(name).assumed or ())
-    opened = dict.fromkeys([*MODEL_KEYS, *["predictors"] * is_assumed])
+    stated = {"predictors", "point_masses"} - {*(layout.plan.variable(name).assumed or ())}
+    opened = dict.fromkeys({*MODEL_KEYS, "predictors"} - stated)
     return with_support(layout.with_plan(layout.plan.with_variable(name, **opened)))
 
 

@@ -1,0 +1,119 @@
+"""Summaries of residuals that are standard normal under a right model, each with the range that chance allows."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import betaincinv, chdtrc, chdtri, ndtri
+
+from mice_core.arrays import Array
+from mice_core.plan import Level
+
+_MOST_GROUPS = 10
+_FEWEST_IN_GROUP = 25
+_QUANTILES = 120
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Rows by a predictor's levels, or in bins of about equal size."""
+
+    member: Array  # each row's group
+    frame: pd.DataFrame  # x (the group's median; NaN for a level), label, rows
+
+    @classmethod
+    def of(cls, x: Array, levels: Sequence[Level] = ()) -> Groups:
+        count = int(np.clip(len(x) // _FEWEST_IN_GROUP, 2, _MOST_GROUPS))
+        key = x
+        if not levels and np.unique(x).size > count:
+            # A value that fills a bin alone, such as a pile of zeros, is both ends of that bin.
+            cuts = np.quantile(x, np.arange(1, count) / count, method="inverted_cdf")
+            piled = cuts[:-1][np.diff(cuts) == 0]
+            key = np.searchsorted(cuts, x) + np.searchsorted(piled, x, side="right")
+        keys, member, rows = np.unique(key, return_inverse=True, return_counts=True)
+        if levels:
+            centres, labels = [np.nan] * len(keys), [str(levels[int(position)]) for position in keys]
+        else:
+            parts = np.split(np.sort(x), rows.cumsum()[:-1])
+            centres = [part[(len(part) - 1) // 2] for part in parts]
+            labels = [" to ".join(dict.fromkeys(f"{end:,.4g}" for end in part[[0, -1]])) for part in parts]
+        return cls(member, pd.DataFrame({"x": centres, "label": labels, "rows": rows}))
+
+    @property
+    def rows(self) -> Array:
+        return np.bincount(self.member)
+
+    def mean(self, values: Array) -> Array:
+        return np.bincount(self.member, values) / self.rows
+
+    def sd(self, values: Array) -> Array:
+        """NaN in a group of one."""
+        squares = np.bincount(self.member, (values - self.mean(values)[self.member]) ** 2)
+        return np.sqrt(squares / np.where(self.rows > 1, self.rows - 1, np.nan))
+
+
+def trend(residuals: Array, groups: Groups) -> pd.DataFrame:
+    """A row a group: x, label, rows; mean and sd, each with the _low and _high of a right model's 95% range."""
+    error, df = ndtri(0.975) / np.sqrt(groups.rows), np.where(groups.rows > 1, groups.rows - 1, np.nan)
+    return groups.frame.assign(
+        mean=groups.mean(residuals),
+        mean_low=-error,
+        mean_high=error,
+        sd=groups.sd(residuals),
+        sd_low=np.sqrt(chdtri(df, 0.975) / df),
+        sd_high=np.sqrt(chdtri(df, 0.025) / df),
+    )
+
+
+def quantiles(residuals: Array) -> pd.DataFrame:
+    """Points of a normal Q-Q plot: expected, residual, and the low and high of that order statistic's 95% range."""
+    count = len(residuals)
+    expected = ndtri((np.arange(count) + 0.625) / (count + 0.25))  # Blom's positions
+    shown = np.unique(np.searchsorted(expected, np.linspace(expected[0], expected[-1], _QUANTILES)))
+    shown = np.arange(count) if count <= _QUANTILES else shown
+    low, high = ndtri(betaincinv(shown + 1, count - shown, [[0.025], [0.975]]))
+    return pd.DataFrame({"expected": expected[shown], "residual": np.sort(residuals)[shown], "low": low, "high": high})
+
+
+def shares(observed: Array, drawn: Array, values: Mapping[str, float], groups: Groups) -> pd.DataFrame:
+    """How often each of `values` occurs: x, label, rows, outcome, observed with its low and high, predicted.
+
+    `drawn` is shaped (draws, rows). The interval is Wilson's, at 95%.
+    """
+    frames, weight = [], ndtri(0.975) ** 2 / groups.rows
+    for outcome, value in values.items():
+        share = groups.mean(observed == value)
+        centre, reach = share + weight / 2, np.sqrt(weight * share * (1 - share) + weight**2 / 4)
+        low, high = (centre - reach) / (1 + weight), (centre + reach) / (1 + weight)
+        predicted = groups.mean((drawn == value).mean(axis=0))
+        frames.append(groups.frame.assign(outcome=outcome, observed=share, low=low, high=high, predicted=predicted))
+    return pd.concat(frames, ignore_index=True)
+
+
+def moment(values: Array, order: int) -> float:
+    """Standardised: 3 is the skewness and 4 the kurtosis."""
+    centred = values - values.mean()
+    return float(np.mean((centred / centred.std()) ** order)) if centred.any() else 0.0
+
+
+@dataclass(frozen=True)
+class Departure:
+    """How much a mean differs between groups, beyond what chance would give."""
+
+    size: float  # the standard deviation of the groups' true means
+    p_value: float
+
+    @classmethod
+    def of(cls, values: Array, groups: Groups) -> Departure:
+        rows, variance = groups.rows, values.var()
+        if len(rows) < 2 or not variance > 0:
+            return cls(0.0, 1.0)
+        between = rows @ (groups.mean(values) - values.mean()) ** 2
+        # Where the spread is uneven, chance moves some groups' means further than others'.
+        noise = np.fmax(groups.sd(values) ** 2, variance)
+        statistic = rows @ ((groups.mean(values) - values.mean()) ** 2 / noise)
+        excess = max(between - (len(rows) - 1) * variance, 0) / rows.sum()
+        return cls(float(np.sqrt(excess)), float(chdtrc(len(rows) - 1, statistic)))
