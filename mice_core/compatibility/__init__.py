@@ -4,7 +4,7 @@ from mice_core.compatibility.approaches import APPROACHES, approach_plans, compa
 from mice_core.compatibility.assessment import Assessment, assess
 from mice_core.compatibility.implied import Implied
 from mice_core.compatibility.record import Record
-from mice_core.compatibility.structure import PLACES
+from mice_core.compatibility.structure import PLACES, for_new_joint, with_places
 from mice_core.compatibility.verdict import Verdict
 
 __all__ = [
@@ -17,4 +17,6 @@ __all__ = [
     "approach_plans",
     "assess",
     "compare_approaches",
+    "for_new_joint",
+    "with_places",
 ]

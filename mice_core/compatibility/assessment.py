@@ -35,10 +35,19 @@ class Assessment:
     _fitted: FittedJoint
     _rows: Array  # of the table, that the pilot holds
 
+    @property
+    def representation_table(self) -> pd.DataFrame:
+        """`representation`, with a row for each variable and a column for each part of the analysis."""
+        long = self.representation
+        wide = long.pivot(index="variable", columns="part", values="status")
+        return wide.loc[long["variable"].unique(), long["part"].unique()]
+
     def records(self, name: str) -> Array:
-        """Positions in the table of the gaps that `record` can show."""
-        steps = self._fitted.space.joint.steps_of(name)
-        return self._rows[steps[0].rows if steps else []]
+        """Positions in the table of the gaps that `record` can show, the most complete records first."""
+        layout, steps = self._fitted.layout, self._fitted.space.joint.steps_of(name)
+        rows = steps[0].rows if steps else self._rows[:0]
+        gaps = np.sum([layout.columns[other].missing[rows] for other in layout.incomplete], axis=0)
+        return self._rows[rows[np.argsort(gaps, kind="stable")]] if len(rows) else rows
 
     def record(self, name: str, row: int) -> Record:
         """What the gap in `name` at position `row` is drawn from, at the parameters' estimates."""

@@ -27,6 +27,7 @@ class Record:
     curves: pd.DataFrame  # curve, value, height (a density)
     masses: pd.DataFrame  # curve, value (as text), height (a probability)
     given: dict[str, str]  # the record's other values, the analysis's first
+    is_weighted: bool
     mean: float | None  # of the product; None for a category
     sd: float | None
 
@@ -35,7 +36,7 @@ def record(fitted: FittedJoint, step: Step, row: int) -> Record:
     name, layout = step.own.name, fitted.layout
     fits = {factor: fitted.fit(factor) for factor in (step.own, *step.later)}
     conditional = Conditional(fitted.space, step, np.array([row]), fits)
-    own, levels, given = conditional.own(), layout.columns[name].levels, _given(layout, step)
+    own, levels, given = conditional.own(), layout.columns[name].levels, _given(layout, step, row)
 
     def weight(values: Array) -> Array:
         return np.fmax(conditional.weight(values[:, None])[:, 0], -np.inf)
@@ -77,7 +78,9 @@ def record(fitted: FittedJoint, step: Step, row: int) -> Record:
     # Rescaled over a single pile, a likelihood would say nothing.
     masses = [_frame(c, labels, height) for c, height in heights(atoms).items() if is_discrete or c != LIKELIHOOD]
     shown = {other: _shown(fitted, other, row) for other in given}
-    return Record(pd.concat(curves), pd.concat(masses), shown, *((None, None) if levels else (mean, sd)))
+    return Record(
+        pd.concat(curves), pd.concat(masses), shown, conditional.is_weighted, *((None, None) if levels else (mean, sd))
+    )
 
 
 def _nodes(conditional: Conditional, own: Distribution) -> tuple[Array, Array]:
@@ -90,9 +93,11 @@ def _nodes(conditional: Conditional, own: Distribution) -> tuple[Array, Array]:
     return values[np.isfinite(values)], log_masses[np.isfinite(values), 0] - LOG_ROOT_TWO_PI
 
 
-def _given(layout: Layout, step: Step) -> list[str]:
-    factors = (*step.later, step.own)
-    names = [name for f in step.later for name in (layout.outcomes if f.key == RESPONSE else [f.name])]
+def _given(layout: Layout, step: Step, row: int) -> list[str]:
+    """A later variable that is missing here, and that nothing follows, tells nothing about the gap."""
+    later = [factor for factor in step.later if row not in factor.left_out]
+    factors = (*later, step.own)
+    names = [name for f in later for name in (layout.outcomes if f.key == RESPONSE else [f.name])]
     names += [name for factor in factors for term in factor.terms for name in term.names]
     barred = {step.own.name, *layout.dependants(step.own.name)}
     return sorted((name for name in dict.fromkeys(names) if name not in barred), key=layout.auxiliaries.__contains__)

@@ -5,16 +5,35 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from mice_core.advice import reopened
+from mice_core.advice.support import assuming
 from mice_core.compatibility.departures import PlannedFit
 from mice_core.compatibility.fitted import FittedJoint
 from mice_core.joint import Joint, Layout
 from mice_core.joint.parts import RESPONSE
+from mice_core.plan import Plan
 
 PLACES = {
     "before_outcome": "Before the outcome",
     "after_outcome": "After the outcome",
     "covariates_only": "Covariates only",
 }
+
+
+def for_new_joint(plan: Plan) -> Plan:
+    """Open again what was suggested for another joint. Even under a model of the user's, that includes predictors."""
+    stale = [name for name, variable in plan.variables.items() if "predictors" in (variable.assumed or ())]
+    for name in stale:
+        plan = plan.decided(name, predictors=None)
+    return reopened(plan)
+
+
+def with_places(plan: Plan, places: dict[str, str]) -> Plan:
+    """The plan with some auxiliaries moved. The others keep their places."""
+    for name, place in places.items():
+        plan = plan.decided(name, role=place)
+    suggested = {name: v.role for name, v in plan.variables.items() if v.role in PLACES and "role" in (v.assumed or ())}
+    return assuming(for_new_joint(plan), {name: {"role": role} for name, role in suggested.items()})
 
 
 def variables(layout: Layout, joint: Joint) -> pd.DataFrame:
@@ -38,6 +57,7 @@ def variables(layout: Layout, joint: Joint) -> pd.DataFrame:
         return joint.factors[key][0].model.label if key in joint.factors else "None needed"
 
     names = [name for name in layout.usable if name != layout.plan.by or name in layout.covariates]
+    names.sort(key=layout.stage)
     rows = [(name, place(name), int(layout.gaps(name).sum()), model(name)) for name in names]
     return pd.DataFrame(rows, columns=["variable", "place", "gaps", "model"])
 
