@@ -19,9 +19,6 @@ RESULTS = HERE / "results"
 # The `mice-workbench` command, which a checkout need not have installed.
 COMMAND = [sys.executable, "-c", "from mice_core.cli import main; raise SystemExit(main())"]
 
-# A study's data and its imputations must never share a stream of random numbers.
-IMPUTATION_SEED_OFFSET = 1_000_000
-
 
 def positive(text: str) -> int:
     if int(text) < 1:

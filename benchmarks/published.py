@@ -18,6 +18,7 @@ import pandas as pd
 import mice_core as mc
 from benchmarks import common
 from mice_core.arrays import Generator
+from mice_core.simulation import IMPUTATION_SEED_OFFSET
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def run_study(design: Design, seed: int) -> tuple[float, float, float]:
     normal = {"kind": "continuous", "model": "normal", "lower": -math.inf}
     analysis = {"formula": design.formula, "compatible": design.compatible}
     plan = mc.Plan.from_dict({"analysis": analysis, "variables": {"x": normal, "y": normal}})
-    result = mc.impute(table, plan, m=5, iterations=None, seed=seed + common.IMPUTATION_SEED_OFFSET, workers=1)
+    result = mc.impute(table, plan, m=5, iterations=None, seed=seed + IMPUTATION_SEED_OFFSET, workers=1)
     estimate, low, high = result.pool().loc[design.term, ["estimate", "ci_low", "ci_high"]]
     return estimate - design.truth, float(low <= design.truth <= high), high - low
 

@@ -4,8 +4,7 @@ import time
 from typing import Any
 
 import mice_core as mc
-from benchmarks import common
-from mice_core.simulation import SCENARIOS, record
+from mice_core.simulation import IMPUTATION_SEED_OFFSET, SCENARIOS, record
 
 M = 10
 
@@ -17,6 +16,6 @@ def run_study(name: str, seed: int, named: bool) -> Study:
     table = scenario.draw(seed)
     plan = scenario.named_plan() if named else scenario.default_plan()
     start = time.process_time()
-    result = mc.impute(table, plan, m=M, iterations=None, seed=seed + common.IMPUTATION_SEED_OFFSET, workers=1)
+    result = mc.impute(table, plan, m=M, iterations=None, seed=seed + IMPUTATION_SEED_OFFSET, workers=1)
     seconds = time.process_time() - start
     return {"seed": seed, "seconds": seconds, **record(scenario, table, map(result.completed, range(M)))._asdict()}

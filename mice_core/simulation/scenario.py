@@ -14,6 +14,8 @@ from mice_core.simulation.estimators import Estimator, Expression, Table, as_col
 from mice_core.simulation.rules import Rule
 
 ROWS = 1_000
+# A study's data and its imputations must never share a stream of random numbers.
+IMPUTATION_SEED_OFFSET = 1_000_000
 
 Population = Callable[[Generator, int], pd.DataFrame]
 

@@ -1,0 +1,159 @@
+"""The charts of the lessons, the cases and the lab. Each has few layers, as it is redrawn at every move of a slider.
+
+A frame's `series` column names what a row belongs to, and `meanings` gives each series its colour.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from mice_core.arrays import Array
+from mice_core.charts import style
+
+HEIGHT = 290
+Meanings = Mapping[str, str]
+Range = tuple[float, float]
+
+
+def tidy(x: Array | float, heights: Mapping[str, Array | float]) -> pd.DataFrame:
+    """Several series over the same x, as series, x and y."""
+    x = np.atleast_1d(x)
+    y = np.concatenate([np.broadcast_to(height, x.shape) for height in heights.values()])
+    return pd.DataFrame({"series": np.repeat(list(heights), len(x)), "x": np.tile(x, len(heights)), "y": y})
+
+
+def histograms(edges: Array, samples: Mapping[str, Array]) -> pd.DataFrame:
+    """Each sample's density as the outline of a histogram, in the form that `tidy` gives."""
+    heights = {name: np.histogram(values, edges)[0] / values.size / np.diff(edges) for name, values in samples.items()}
+    return tidy(np.repeat(edges, 2), {name: np.pad(np.repeat(each, 2), 1) for name, each in heights.items()})
+
+
+def _data(frame: pd.DataFrame) -> dict[str, Any]:
+    """Rows as they travel, which costs far less than Altair's own conversion."""
+    return {"values": frame.round(6).to_dict("records")}
+
+
+def _colour(meanings: Meanings, columns: int = 0) -> dict[str, Any]:
+    legend = {"title": None, "orient": "top", "columns": columns, "labelLimit": 260, "symbolOpacity": 1}
+    scale = {"domain": list(meanings), "range": list(meanings.values())}
+    return {"field": "series", "type": "nominal", "scale": scale, "legend": legend | {"labelFontSize": 13}}
+
+
+def _number(field: str, title: str | None, ends: Range | None = None, **axis: Any) -> dict[str, Any]:
+    scale = {"domain": list(ends), "nice": False} if ends else {}
+    return {"field": field, "type": "quantitative", "title": title, "scale": scale | {"zero": False}, "axis": axis}
+
+
+def _layer(frame: pd.DataFrame, mark: dict[str, Any], **encoding: Any) -> style.Spec:
+    return {"data": _data(frame), "mark": mark, "encoding": encoding}
+
+
+def _chart(layers: list[style.Spec], description: str, height: int = HEIGHT, **more: Any) -> style.Spec:
+    return {"$schema": alt.SCHEMA_URL, "description": description, "height": height, "layer": layers, **more}
+
+
+def densities(
+    curves: pd.DataFrame,
+    meanings: Meanings,
+    title: str,
+    marks: Mapping[str, float] | None = None,
+    masses: pd.DataFrame | None = None,
+    columns: int = 0,
+) -> style.Spec:
+    """Density curves, with dashed lines at `marks` and, against an axis of their own, point masses as bars."""
+    ends = float(curves["x"].min()), float(curves["x"].max())
+    x, colour = _number("x", title, ends, grid=False), _colour(meanings, columns)
+    y = _number("y", "Density", (0, 1.08 * float(curves["y"].max())), tickCount=4, grid=False)
+    shapes = [
+        _layer(curves, {"type": "area", "opacity": 0.14}, x=x, y=y | {"stack": None}, color=colour),
+        _layer(curves, {"type": "line", "strokeWidth": 2.5}, x=x, y=y, color=colour),
+    ]
+    layers = [{"layer": shapes}]
+    if masses is not None:
+        share = _number("y", "Share on one exact value", (0, 1.08), format="%", tickCount=4, orient="right")
+        label = {"field": "y", "type": "quantitative", "format": ".1%"}
+        bars = _layer(masses, {"type": "bar", "width": 14}, x=x, y=share, y2={"datum": 0}, color=colour)
+        text = {"type": "text", "dy": -9, "dx": 4, "align": "left", "fontSize": 14, "fontWeight": "bold"}
+        layers.append({"layer": [bars, _layer(masses, text, x=x, y=share, text=label, color=colour)]})
+    if marks:
+        at = pd.DataFrame({"series": list(marks), "x": list(marks.values())})
+        rule = {"type": "rule", "strokeWidth": 2.5, "strokeDash": [6, 4], "clip": True}
+        shapes.append(_layer(at, rule, x=x, color=colour))
+    return _chart(layers, f"Distributions of {title}", resolve={"scale": {"y": "independent"}})
+
+
+def scatter(
+    points: pd.DataFrame,
+    meanings: Meanings,
+    titles: tuple[str, str],
+    lines: pd.DataFrame | None = None,
+    columns: int = 0,
+) -> style.Spec:
+    """Points and lines, each as series, x and y. A line's optional `part` splits a series into several."""
+    encoding = {"x": _number("x", titles[0]), "y": _number("y", titles[1]), "color": _colour(meanings, columns)}
+    layers = [_layer(points, {"type": "circle", "size": 22, "opacity": 0.5}, **encoding)]
+    if lines is not None:
+        layers.append(_layer(lines, {"type": "line", "strokeWidth": 3}, **encoding, detail={"field": "part"}))
+    return _chart(layers, f"{titles[1]} against {titles[0]}")
+
+
+def probabilities(bars: pd.DataFrame, meanings: Meanings, title: str, chosen: str) -> style.Spec:
+    """Bars of series, x (a label) and y (a probability). Those at `chosen` stand out."""
+    encoding = {
+        "x": {"field": "x", "type": "nominal", "title": None, "sort": None, "axis": {"labelAngle": 0}},
+        "xOffset": {"field": "series", "sort": None},
+        "y": _number("y", title, (0, 1.08), tickCount=5),
+        "color": _colour(meanings),
+        "opacity": {"condition": {"test": {"field": "x", "equal": chosen}, "value": 1}, "value": 0.5},
+    }
+    label = {"field": "y", "type": "quantitative", "format": ".3f"}
+    text = _layer(bars, {"type": "text", "dy": -9, "fontSize": 14, "fontWeight": "bold"}, **encoding, text=label)
+    return _chart([_layer(bars, {"type": "bar"}, **encoding), text], title)
+
+
+def against_truth(
+    intervals: pd.DataFrame, meanings: Meanings, title: str, truth: float, label: str = "Truth", height: int = HEIGHT
+) -> style.Spec:
+    """An interval (estimate, low, high) for each series, beside the true value."""
+    low, high = min(intervals["low"].min(), truth), max(intervals["high"].max(), truth)
+    margin = 0.06 * (high - low)
+    x = _number("estimate", title, (float(low - margin), float(high + margin)), tickCount=5)
+    axis = {"labelLimit": 220, "labelFontSize": 13}
+    y = {"field": "series", "type": "nominal", "title": None, "sort": list(meanings), "axis": axis}
+    shared = {"y": y, "color": _colour(meanings) | {"legend": None}}
+    line = pd.DataFrame({"estimate": [truth]})
+    text = {"type": "text", "color": style.TRUTH, "y": -8, "fontSize": 13, "fontWeight": "bold"}
+    layers = [
+        _layer(line, {"type": "rule", "color": style.TRUTH, "strokeWidth": 2.5, "strokeDash": [6, 4]}, x=x),
+        _layer(line, text, x=x, text={"value": label}),
+        _layer(intervals, {"type": "rule", "strokeWidth": 3}, x=x | {"field": "low"}, x2={"field": "high"}, **shared),
+        _layer(intervals, {"type": "circle", "size": 110, "opacity": 1}, x=x, **shared),
+    ]
+    return _chart(layers, f"{title}: intervals against the truth", height)
+
+
+def piled_intervals(intervals: pd.DataFrame, methods: list[str], title: str, truth: float, studies: int) -> style.Spec:
+    """A band for each method, in which each study (method, study, low, high, covers) adds an upright interval."""
+    meanings = {"Holds the truth": style.MUTED, "Misses it": style.SEVERITY["problem"], "Truth": style.TRUTH}
+    shown = intervals.assign(
+        x=intervals["method"].map(methods.index) + 0.06 + 0.88 * (intervals["study"] - 0.5) / studies,
+        series=np.where(intervals["covers"], "Holds the truth", "Misses it"),
+    )
+    # A few wild intervals must not squash the rest.
+    low, high = min(shown["low"].quantile(0.005), truth), max(shown["high"].quantile(0.995), truth)
+    y = _number("low", title, (float(low - 0.05 * (high - low)), float(high + 0.05 * (high - low))), tickCount=5)
+    names = {"values": [i + 0.5 for i in range(len(methods))], "labelExpr": f"{methods!r}[floor(datum.value)]"}
+    x = _number("x", None, (0, len(methods)), **names, grid=False, ticks=False, labelFontSize=13, labelOverlap=False)
+    colour = _colour(meanings)
+    rules = {"type": "rule", "clip": True, "strokeWidth": 1 if studies > 100 else 2, "opacity": 0.75, "aria": False}
+    line = pd.DataFrame({"low": [truth], "series": ["Truth"]})
+    layers = [
+        _layer(shown[["x", "low", "high", "series"]], rules, x=x, y=y, y2={"field": "high"}, color=colour),
+        _layer(line, {"type": "rule", "strokeWidth": 3}, y=y, color=colour),
+    ]
+    return _chart(layers, f"{title}: each study's 95% interval, by method", 260)
