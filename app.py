@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from mice_core.ui import shell
+from mice_core.ui import server, shell
 
 
 def main() -> None:
     shell.draw()
 
 
-app = st.App(main)
+app = st.App(main, middleware=server.MIDDLEWARE, lifespan=server.lifespan)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from playwright.sync_api import Browser, BrowserContext, sync_playwright
 
-from mice_core.environment import APP_FOLDER, FOLDER
+from mice_core.environment import FOLDER
 
 _IDLE = "[data-testid=stApp][data-test-script-state=notRunning]"
 _LONGEST_WAIT = 180  # seconds
@@ -33,17 +33,8 @@ def serving(folder: Path, *arguments: str, port: int | None = None, **variables:
     if port is None:
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
-    command = [
-        sys.executable,
-        "-m",
-        "streamlit",
-        "run",
-        str(APP_FOLDER / "app.py"),
-        "--server.port",
-        str(port),
-        *arguments,
-    ]
-    environment = os.environ | {FOLDER: str(folder), "STREAMLIT_SERVER_HEADLESS": "true"} | variables
+    command = [sys.executable, "-m", "mice_core", "--port", str(port), "--no-browser", *arguments]
+    environment = os.environ | {FOLDER: str(folder)} | variables
     with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
         try:
             deadline = time.monotonic() + _LONGEST_WAIT

@@ -5,7 +5,6 @@ from pathlib import Path
 HOSTED = "MICE_WORKBENCH_HOSTED"  # set: visitors are strangers, and nothing of theirs is written to disk
 PASSPHRASE = "MICE_WORKBENCH_PASSPHRASE"
 FOLDER = "MICE_WORKBENCH_FOLDER"  # where working copies are kept
-OPEN = "MICE_WORKBENCH_OPEN"  # a table or study to start with
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 

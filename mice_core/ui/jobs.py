@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from concurrent import futures
 from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
@@ -94,6 +95,23 @@ def processes() -> dict[str, Any]:
     if not is_hosted():
         return {"workers": None, "executor": None}
     return {"workers": 1, "executor": _background()}
+
+
+def aside(function: Callable[..., T], *arguments: Any) -> Callable[[Report], T]:
+    """Work that calls `function(*arguments, progress)`: on a host in another process, as a thread would slow pages."""
+    if not is_hosted():
+        return lambda progress: function(*arguments, progress)
+
+    def work(progress: Report) -> T:
+        future = _background().submit(function, *arguments, None)
+        try:
+            while not futures.wait([future], _PATIENCE).done:
+                progress(0.0, "Working")
+            return future.result()
+        finally:
+            future.cancel()
+
+    return work
 
 
 @cache

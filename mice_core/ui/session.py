@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from mice_core.advice import suggest
+from mice_core.advice import reopened, suggest
 from mice_core.findings import Remedy
 from mice_core.joint import Layout
 from mice_core.plan import Plan
@@ -28,10 +28,7 @@ def study() -> Study | None:
 
 def open_study(opened: Study | None, **remembered: Any) -> None:
     """Start on another study, or on none. `remembered` become its `notes`."""
-    me = visitor.current()
-    me.drop_work()
-    me.notes = remembered
-    me.hold(opened)
+    visitor.current().open(opened, remembered)
 
 
 def notes() -> dict[str, Any]:
@@ -53,7 +50,10 @@ def update(**changes: Any) -> Study:
 
 def apply(remedy: Remedy) -> None:
     now = require_table()
-    update(plan=remedy.apply(now.plan), settings=replace(now.settings, **remedy.settings))
+    plan = remedy.apply(now.plan)
+    if "formula" in remedy.changes.get("analysis", {}):  # what was suggested for another analysis no longer holds
+        plan = reopened(plan)
+    update(plan=plan, settings=replace(now.settings, **remedy.settings))
 
 
 def cached(name: str, compute: Callable[[], T], *depends: Any) -> T:
@@ -104,7 +104,7 @@ def require_plan() -> Study:
     if IMPUTING in visitor.current().jobs:  # it fills the plan on its way
         await_imputing()
         return require_plan()
-    plan = jobs.run(_SUGGESTING, lambda progress: suggest(now.table, now.plan, progress), now.plan)
+    plan = jobs.run(_SUGGESTING, jobs.aside(suggest, now.table, now.plan), now.plan)
     notes()["filled plan"] = plan
     return now if plan == now.plan else update(plan=plan)
 
@@ -115,7 +115,7 @@ def _is_filled(now: Study) -> bool:
 
 
 def require_result() -> Result:
-    """The imputations, under a warning if they are out of date. Without any, the page ends here and offers to impute."""
+    """The imputations, under a warning if they are out of date. Without any, the page ends and offers to impute."""
     require_table()
     await_imputing()
     now = require_table()
@@ -137,13 +137,14 @@ def start_imputing() -> None:
     """Impute under the present plan and settings, in the background. `require_result` shows the progress."""
     me, now, processes = visitor.current(), require_table(), jobs.processes()
     m, iterations, seed = now.settings.m, now.settings.iterations, now.settings.seed
+    filled = (lambda progress: now.plan) if _is_filled(now) else jobs.aside(suggest, now.table, now.plan)
 
     def work(progress: jobs.Report) -> None:
         earlier = now.result
         if earlier and earlier.seed == seed and now.plan.imputes_like(earlier.plan):
             result, plan = earlier.extended(m, iterations, progress=progress, **processes), now.plan
         else:
-            result = impute(now.table, now.plan, m, iterations, seed, progress=progress, **processes)
+            result = impute(now.table, filled(progress), m, iterations, seed, progress=progress, **processes)
             plan = result.plan
         with me.lock:
             progress(1.0, "Done")  # a job that was cancelled at the last moment must change nothing

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import threading
-import time
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 from pydantic import BaseModel
+
+from mice_core.ui.copies import WorkingCopy
 
 if TYPE_CHECKING:
     from mice_core.study import Study
@@ -26,9 +27,10 @@ class Visitor:
     notes: dict[str, Any] = field(default_factory=dict)  # what pages remember about this study
     jobs: dict[str, Job] = field(default_factory=dict)
     cache: OrderedDict[Key, Any] = field(default_factory=OrderedDict)
-    on_change: Callable[[Study | None], None] = lambda study: None
+    previous: tuple[Study, dict[str, Any]] | None = None  # the study before this one, with its notes
+    copy: WorkingCopy | None = None  # on the user's own machine
+    is_owner: bool = False  # may open and delete earlier working copies
     is_admitted: bool = False
-    last_seen: float = field(default_factory=time.monotonic)
     lock: threading.RLock = field(default_factory=threading.RLock)
 
     def hold(self, study: Study | None) -> None:
@@ -39,7 +41,17 @@ class Visitor:
                 self.drop_work()
             elif old and study and old.result is not None and study.result is not old.result:
                 self.cache = OrderedDict(item for item in self.cache.items() if old.result not in item[0])
-            self.on_change(study)
+            if self.copy and study:
+                self.copy.save(study)
+
+    def open(self, study: Study | None, notes: dict[str, Any]) -> None:
+        with self.lock:
+            self.drop_work()
+            self.previous = (self.study, self.notes) if self.study and study else None
+            self.notes = notes
+            if self.copy:
+                self.copy = WorkingCopy()  # the last study keeps its own
+            self.hold(study)
 
     def drop_work(self) -> None:
         with self.lock:

@@ -114,11 +114,15 @@ def pick_variable(names: Sequence[str], label: str = "Variable", describe: Calla
     focused = session.notes().get("variable")
     if focused not in names:
         focused = names[0]
-    st.session_state["variable"] = focused
-    st.selectbox(
-        label, names, key="variable", format_func=describe, on_change=lambda: focus(st.session_state["variable"])
-    )
+    bound(st.selectbox, label, focused, focus, key="variable", options=names, format_func=describe)
     return focused
+
+
+def bound(widget: Callable[..., Any], label: str, value: Any, change: Callable[[Any], Any], **options: Any) -> None:
+    """A widget that shows a value held elsewhere, such as in the plan, and calls `change` with each new one."""
+    key = options.setdefault("key", label)
+    st.session_state[key] = value
+    widget(label, on_change=guarded(lambda: change(st.session_state[key])), **options)
 
 
 def focus(name: str) -> None:

@@ -1,0 +1,181 @@
+"""The Results page's pooled analyses, means and proportions."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from mice_core.charts import style
+from mice_core.charts.forest import forest, intervals
+from mice_core.errors import InputError
+from mice_core.findings import Remedy, ranked
+from mice_core.inference.pooling import RATIO_NAMES
+from mice_core.plan import Family
+from mice_core.result import MOST_IMPUTATIONS, Result
+from mice_core.tables import to_csv_bytes
+from mice_core.ui import analysis, jobs, session, widgets
+from mice_core.ui.text import code, literal
+
+_MOST_DRAWN = 25
+_MEANINGS = {
+    "Missing information": "The share of the estimate's variance that is owed to the gaps.",
+    "Monte Carlo error": "How much the estimate would vary with another seed.",
+    "df": "Degrees of freedom, by Barnard and Rubin.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class _Pooled:
+    table: pd.DataFrame
+    tests: pd.DataFrame
+    needed: int
+    complete: pd.DataFrame | None
+    refusal: str = ""  # why the complete cases could not be fitted
+
+
+def _pool(result: Result, formula: str | None, family: Family | None) -> _Pooled:
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # shown as findings instead
+        table = result.pool(formula, family)
+    pooled = (table, result.test(formula, family), result.imputations_needed(formula, family))
+    try:
+        return _Pooled(*pooled, result.complete_cases(formula, family))
+    except InputError as error:
+        return _Pooled(*pooled, None, str(error))
+
+
+def pooled_analysis(result: Result, formula: str | None = None, family: Family | None = None) -> None:
+    """The planned analysis, or a further one."""
+    pooled = jobs.run("Pooling", lambda progress: _pool(result, formula, family), result, formula, family)
+    table, about = pooled.table, pooled.table.attrs
+    if formula:
+        widgets.findings(ranked(about["findings"]), "further", most=2, impute=True)
+    event = f" The event is {code(about['event'])}." if about["event"] else ""
+    st.markdown(
+        f"{analysis.FAMILIES[about['family']]} regression {code(about['formula'])} on {about['rows']:,} rows, "
+        f"pooled over {result.m} imputations.{event}"
+    )
+    _show(_readable(table, RATIO_NAMES.get(about["family"])), "Pooled estimates")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        _enough(result, pooled.needed)
+        _download(table, "estimates.csv", "Estimates (CSV)")
+    _beside_complete_cases(pooled, result)
+    if len(pooled.tests):
+        with st.expander("Test each term as a whole (D1)", expanded=bool((pooled.tests["df1"] > 1).any())):
+            st.caption("Are all of a term's coefficients zero? This is the test for a category or a spline.")
+            tests = pooled.tests.rename(columns={"statistic": "F", "p_value": "p"}).rename_axis("Term")
+            texts = {"F": tests["F"].map(_figure), "df2": tests["df2"].map("{:,.0f}".format), "p": tests["p"].map(_p)}
+            _show(tests.assign(**texts), "Tests of whole terms")
+
+
+def _enough(result: Result, needed: int) -> None:
+    if needed <= result.m:
+        st.caption(f"{result.m} imputations are enough for standard errors that vary by under 5% with the seed.")
+        return
+    st.markdown(f"{widgets.badge('caution')} For standard errors that vary by under 5%, use **{needed} imputations**.")
+    more = Remedy("More imputations.", settings={"m": min(needed, MOST_IMPUTATIONS)})
+    st.button(f"Impute {more.settings['m']}", on_click=lambda: (session.apply(more), session.start_imputing()))  # type: ignore[func-returns-value,arg-type]
+
+
+def _beside_complete_cases(pooled: _Pooled, result: Result) -> None:
+    terms, complete = pooled.table.drop(index="Intercept", errors="ignore"), pooled.complete
+    if terms.empty:
+        return
+    st.subheader("Beside the complete cases", anchor=False)
+    if complete is None:
+        st.caption(f"The complete cases alone cannot be fitted. {literal(pooled.refusal)}")
+    else:
+        st.caption(
+            f"Leaving out rows with a gap would keep {complete.attrs['rows']:,} of {pooled.table.attrs['rows']:,}. "
+            "The two may rightly differ. Each term has its own scale, and the dashed line marks no effect."
+            + (f" The first {_MOST_DRAWN} terms are drawn." if len(terms) > _MOST_DRAWN else "")
+        )
+    title = f"{RATIO_NAMES.get(pooled.table.attrs['family'], 'estimate').capitalize()}, with its 95% interval"
+    drawn = terms.head(_MOST_DRAWN)
+    spec = session.cached("forest", lambda: style.spec(forest(drawn, complete, title)), result, pooled)
+    widgets.chart(spec, "forest plot")
+    if complete is not None:
+        with st.expander("The complete cases' estimates"):
+            _show(_readable(complete, RATIO_NAMES.get(complete.attrs["family"])), "Complete-case estimates")
+
+
+def further(result: Result) -> None:
+    notes = session.notes()
+    formula, family = notes.get("further analysis", ("", "linear"))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        analysis.fields(result.layout, formula, family, lambda *new: notes.update({"further analysis": new}), "further")
+    if formula:
+        pooled_analysis(result, formula, family)
+    else:
+        st.caption("Fit another model to the same imputations. You are told of any term that they did not represent.")
+
+
+def means(result: Result) -> None:
+    layout = result.layout
+    left, right = st.columns(2)
+    with left:
+        name = widgets.pick_variable(list(dict.fromkeys([*layout.outcomes, *layout.incomplete, *layout.usable])))
+    groups = [other for other in layout.usable if layout.columns[other].levels and other != name]
+    by = right.selectbox("By", groups, None, placeholder="All rows together")
+    table = jobs.run("Pooling means", lambda progress: result.means(name, by), result, name, by)
+    are_shares = bool(layout.columns[name].levels)
+    labels = [
+        ": ".join(map(str, [*([group] if by else []), *([level] if are_shares else [])])) or "All rows"
+        for group, level in table.index
+    ]
+    flat = table.set_axis(pd.Index(labels, name="label"))
+    _show(_readable(flat, None, "Proportion" if are_shares else "Mean").rename_axis(by or name), "Pooled means")
+    title = f"{'Proportion at each level of' if are_shares else 'Mean of'} {name}, with its 95% interval"
+    drawn = flat.head(2 * _MOST_DRAWN).reset_index()
+    widgets.chart(
+        session.cached("means", lambda: style.spec(intervals(drawn, title, are_shares)), result, table), "means"
+    )
+    _download(table, "means.csv", "This table (CSV)")
+
+
+def _readable(table: pd.DataFrame, ratio: str | None, estimate: str = "Estimate") -> pd.DataFrame:
+    """Rounded for reading. Downloads keep every digit."""
+
+    def interval(low: str, high: str) -> pd.Series:
+        return table[low].map(_figure) + " to " + table[high].map(_figure)
+
+    columns = {}
+    if ratio:
+        columns |= {
+            ratio.capitalize(): table["ratio"].map(_figure),
+            "95% interval": interval("ratio_low", "ratio_high"),
+        }
+    columns[f"Log {ratio}" if ratio else estimate] = table["estimate"].map(_figure)
+    columns.setdefault("95% interval", interval("ci_low", "ci_high"))
+    formats: dict[str, tuple[str, Any]] = {
+        "std_error": ("Standard error", _figure),
+        "p_value": ("p", _p),
+        "df": ("df", "{:,.0f}".format),
+        "fmi": ("Missing information", "{:.1%}".format),
+        "mc_error": ("Monte Carlo error", "{:.2g}".format),
+    }
+    columns |= {title: table[name].map(written) for name, (title, written) in formats.items() if name in table}
+    return pd.DataFrame(columns).rename_axis("Term")
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if 1_000 <= abs(value) < 1e12 else f"{value:#.4g}"
+
+
+def _p(value: float) -> str:
+    return "< 0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def _show(table: pd.DataFrame, description: str) -> None:
+    config = {name: st.column_config.Column(help=_MEANINGS.get(name), alignment="right") for name in table}
+    height: Any = "content" if len(table) <= _MOST_DRAWN else 600
+    st.dataframe(table, column_config=config, height=height, alt=description)
+
+
+def _download(table: pd.DataFrame, name: str, label: str) -> None:
+    st.download_button(
+        label, lambda: to_csv_bytes(table), name, "text/csv", on_click="ignore", icon=":material/download:"
+    )

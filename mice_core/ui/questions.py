@@ -1,0 +1,87 @@
+"""The Data page's questions: what the table suggests and only its owner can know."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import streamlit as st
+
+from mice_core.advice import reopened
+from mice_core.findings import Finding
+from mice_core.joint import Layout
+from mice_core.noticing import notice
+from mice_core.plan import Plan
+from mice_core.study import Study
+from mice_core.tables import to_wide
+from mice_core.ui import jobs, session, widgets
+from mice_core.ui.text import code, counted, literal
+
+_ASKED_HERE = ("missing_code", "repeated_identifier", "cluster", "survey_weight")  # the rest are about support
+_MOST_SHOWN = 3
+
+
+def ask(study: Study, layout: Layout) -> None:
+    stated = reopened(study.plan)
+    noticed = jobs.run("Looking the table over", lambda progress: notice(study.table, stated), stated)
+    declined = session.notes().setdefault("declined", set())
+    asked = [one for one in noticed if one.kind in _ASKED_HERE and (one.kind, one.variable) not in declined]
+    codes = [one for one in asked if one.kind == "missing_code"]
+    for one in asked[:_MOST_SHOWN]:
+        _question(one)
+    if waiting := asked[_MOST_SHOWN:]:
+        with st.expander(counted(len(waiting), "more question")):
+            for one in waiting:
+                _question(one)
+    if len(codes) > 1:
+        label = f"Yes to all {len(codes)} questions on codes for missing"
+        st.button(label, on_click=widgets.guarded(_accept), args=codes)
+    for name in layout.usable:
+        if (question := layout.columns[name].question) and name not in {one.variable for one in codes}:
+            widgets.verdict("problem", literal(question))
+
+
+def _question(found: Finding) -> None:
+    key = f"{found.kind} {found.variable}"
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        with st.container(gap="xsmall"):
+            st.markdown(f"{widgets.badge(found.severity, 'Question')} {literal(found.message)}")
+            st.caption(literal(found.remedy.text))
+        can_reshape = found.kind == "repeated_identifier" and found.predictor
+        if can_reshape:
+            st.button("Reshape", key=f"wide {key}", on_click=widgets.guarded(_reshape), args=(found,))
+        if found.remedy.changes:
+            label = "Robust errors" if can_reshape else "Yes"
+            st.button(label, key=f"yes {key}", on_click=widgets.guarded(_accept), args=(found,))
+        st.button("No", key=f"no {key}", on_click=widgets.guarded(_decline), args=(found,))
+
+
+def _accept(*accepted: Finding) -> None:
+    plan = session.require_table().plan
+    for found in accepted:
+        plan = found.remedy.apply(plan)
+    session.update(plan=reopened(plan))
+
+
+def _decline(found: Finding) -> None:
+    session.notes()["declined"].add((found.kind, found.variable))
+    if found.kind == "missing_code" and found.variable:
+        plan = session.require_table().plan
+        session.update(
+            plan=plan.decided(found.variable, missing_codes=plan.variable(found.variable).missing_codes or ())
+        )
+
+
+def _reshape(found: Finding) -> None:
+    """A new study, since the columns change. What was said of a column holds for those that it becomes."""
+    study = session.require_table()
+    assert found.variable and found.predictor
+    wide = to_wide(study.table, found.variable, found.predictor)
+    variables = {}
+    for name in map(str, wide.columns):
+        sources = [old for old in map(str, study.table.columns) if name == old or name.startswith(f"{old}_")]
+        stated = reopened(study.plan).variable(max(sources, key=len, default=""))
+        if keys := stated.model_dump(include={"kind", "levels", "missing_codes"}, exclude_none=True):
+            variables[name] = keys
+    plan = Plan.from_dict({"variables": variables})
+    session.open_study(replace(Study(wide, study.name, plan), settings=study.settings))
+    st.toast(f"There is now one row for each {code(found.variable)}. State the analysis in the new columns.")
