@@ -62,7 +62,7 @@ class Diagnosis:
     def __init__(self, refit: Refit, factor: Factor, level: float) -> None:
         self.refit, self.layout, self.factor, self.level = refit, refit.layout, factor, level
         self.name, self.step, self.rng = factor.name, refit.step_of(factor), np.random.default_rng(0)
-        self.values = self.layout.values | refit.space.values
+        self.values = refit.values
         self.y, seen = self.values[factor.key], refit.seen_rows(factor)
         self.seen = some(seen, _MOST_WEIGHTED_ROWS if self.step.later else _MOST_ROWS)
         self.predicted = refit.predicted(self.step, self.seen)

@@ -11,11 +11,12 @@ import pandas as pd
 
 from mice_core.arrays import Array
 from mice_core.findings import Severity
-from mice_core.formula import AnalysisModel
+from mice_core.formula import AnalysisModel, Values
 from mice_core.joint import Factor, Joint, Layout, Step
 from mice_core.models import Fit
 from mice_core.plan import Plan
 from mice_core.sampler import Conditional, Settling, Workspace
+from mice_core.sampler.workspace import Around
 
 _FEW_GAPS = 0.03  # below this share of rows, even a poor model hardly moves an estimate
 _MANY_GAPS = 0.10
@@ -59,6 +60,11 @@ class Refit:
     def space(self) -> Workspace:
         return self.run.workspace(0)
 
+    @cached_property
+    def values(self) -> dict[str, Array]:
+        """Also of the columns that take no part."""
+        return self.layout.values | self.space.values
+
     def fit(self, factor: Factor) -> Fit:
         if factor not in self._fits:
             self._fits[factor] = self.space.fit(factor)
@@ -82,6 +88,14 @@ class Refit:
             measured = np.repeat(np.array(step.own.model.support.measured)[:, None], self.layout.size, axis=1)
         fits = {factor: self.fit(factor) for factor in (step.own, *step.later)}
         return Conditional(self.space, replace(step, censored=measured, guards=()), rows, fits)
+
+
+def redrawn(layout: Layout, values: Values, rows: Array, name: str, drawn: Array) -> Values:
+    """The values at `rows`, with `drawn` in the place of one variable and all that derives from it computed again."""
+    changed = Around(values, rows, {name: drawn})
+    for derived in filter(layout.derived.__contains__, layout.dependants(name)):
+        changed[derived] = layout.derived[derived](changed)
+    return changed
 
 
 def gap_share(layout: Layout, name: str) -> float:

@@ -42,7 +42,7 @@ def symptoms(
     columns: Mapping[str, Column],
     level: float,
 ) -> Iterator[Symptom]:
-    """`used` and `unused` hold the values of columns in and out of the model; `level` is each test's false alarm rate."""
+    """`used` and `unused` hold the columns in and out of the model; `level` is each test's rate of false alarms."""
     plain = {(name,): _plain(columns[name], values) for name, values in used.items()}
     bends = {(name,): _bends(values) for name, values in used.items() if _is_number(columns[name], values)}
     omitted = {

@@ -10,7 +10,7 @@ from scipy.special import chdtrc
 
 from mice_core.advice.heldout import some
 from mice_core.checks.options import go_compatible
-from mice_core.checks.run import Refit, gap_share, number, percent, severity_of
+from mice_core.checks.run import Refit, gap_share, number, percent, redrawn, severity_of
 from mice_core.errors import InputError
 from mice_core.findings import Finding
 from mice_core.formula import AnalysisModel, Term
@@ -58,12 +58,12 @@ def _flattened(refit: Refit, analysis: AnalysisModel, term: Term, names: list[st
     own = [analysis.labels.index(label) for label in term.labels]
     for name in names:
         try:
-            observed, redrawn = _estimates(refit, analysis, name)
+            observed, others = _estimates(refit, analysis, name)
         except InputError:  # too few rows, or draws that the analysis cannot take
             continue
         real, block = observed.coefficients[own], np.ix_(own, own)
-        drawn = np.mean([estimate.coefficients[own] for estimate in redrawn], axis=0)
-        noise = observed.covariance[block] + np.mean([e.covariance[block] for e in redrawn], axis=0) / len(redrawn)
+        drawn = np.mean([estimate.coefficients[own] for estimate in others], axis=0)
+        noise = observed.covariance[block] + np.mean([e.covariance[block] for e in others], axis=0) / len(others)
         inverse = np.linalg.pinv(noise, rcond=0, hermitian=True)
         strength, change = real @ inverse @ real, (real - drawn) @ inverse @ (real - drawn)
         if chdtrc(len(own), min(strength, change)) > _LEVEL or change < _SMALLEST_CHANGE**2 * strength:
@@ -89,12 +89,10 @@ def _estimates(refit: Refit, analysis: AnalysisModel, name: str) -> tuple[Estima
     steps = refit.joint.steps_of(name)
     predicted = [refit.predicted(s, some(refit.seen_rows(s.own), _MOST_ROWS // len(steps))) for s in steps]
     rows = np.concatenate([conditional.rows for conditional in predicted])
-    values = {key: column[rows] for key, column in (layout.values | refit.space.values).items()}
     unweighted = replace(analysis, plan=analysis.plan.model_copy(update={"weights": None}))
-    redrawn = []
-    for _ in range(_REDRAWS):
-        changed = values | {name: np.concatenate([conditional.draw(rng) for conditional in predicted])}
-        for derived in filter(layout.derived.__contains__, layout.dependants(name)):
-            changed[derived] = layout.derived[derived](changed)
-        redrawn.append(fit_analysis(unweighted, changed))
-    return fit_analysis(unweighted, values), redrawn
+    draws = [np.concatenate([conditional.draw(rng) for conditional in predicted]) for _ in range(_REDRAWS)]
+    observed, *others = (
+        fit_analysis(unweighted, redrawn(layout, refit.values, rows, name, values))
+        for values in (refit.values[name][rows], *draws)
+    )
+    return observed, others
