@@ -71,7 +71,7 @@ class Imputations:
         for position, (name, column) in enumerate(self.layout.columns.items()):
             values = self.values(i, name)
             if name in self._rewritten:
-                completed.isetitem(position, column.decode(self.table.iloc[:, position], values).array)
+                completed.isetitem(position, column.decode(self.table.iloc[:, position], values))
         return completed
 
     @cached_property

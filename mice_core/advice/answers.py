@@ -42,8 +42,11 @@ def assumptions(variable: Variable) -> dict[str, Any]:
 
 def questions(table: pd.DataFrame, layout: Layout) -> list[Question]:
     """What the data ask about single variables, the most pressing first."""
-    asked = {}
-    for finding in notice(table, layout.plan):
+    asked, plan = {}, layout.plan
+    for other in layout.derived:  # an assumed formula is still to be asked about
+        if "derived" in assumptions(plan.variable(other)):
+            plan = plan.decided(other, derived=None)
+    for finding in notice(table, plan):
         name = finding.variable
         if name and finding.kind not in _OF_THE_DESIGN:
             yes = finding.remedy.changes.get("variables", {}).get(name)

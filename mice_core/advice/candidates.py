@@ -42,7 +42,9 @@ def candidates(layout: Layout, name: str) -> list[Candidate]:
     observed = column.values[seen]
     found = [] if column.levels else piles(observed)
     clear = tuple(pile.value for pile in found if pile.is_clear)
-    masses = variable.point_masses or tuple(pile.value for pile in found)
+    masses = tuple(pile.value for pile in found)
+    if variable.point_masses is not None:
+        clear = masses = variable.point_masses
     suited = {key: model for key, model in MODELS.items() if column.kind in model.kinds}
     plain = {key: model for key, model in suited.items() if not model.is_composite}
 
@@ -79,17 +81,23 @@ def keeps_form(layout: Layout, model: Model) -> bool:
     response, family = layout.analysis.response, layout.analysis.family
     if response.operation in ("log", "log2", "log10"):
         return isinstance(model, LogNormal)
+    if response.operation not in ("column", "level", "+", "-"):
+        return False
     return model.has_linear_mean if family == "linear" else isinstance(model, FAMILIES[family])
 
 
+def weighs_covariates(layout: Layout, name: str) -> bool:
+    return layout.is_compatible and name in layout.outcomes and not set(layout.covariates).isdisjoint(layout.incomplete)
+
+
 def _keeping_analysis(layout: Layout, name: str, listed: list[Candidate]) -> list[Candidate]:
-    """An outcome keeps the analysis's form. Where it weighs covariates, a curve that turns would invite wild draws."""
+    """An outcome keeps the analysis's form. Another is considered only where it weighs no covariate's draws."""
     if not (layout.is_compatible and name in layout.outcomes) or layout.models_response_itself:
         return listed
     keeping = [candidate for candidate in listed if keeps_form(layout, candidate.model)]
     if not any(candidate.is_admissible for candidate in keeping):
         return listed
-    weighs = any(covariate in layout.incomplete for covariate in layout.covariates)
+    weighs = weighs_covariates(layout, name)
     objection = "its mean does not have the form of the planned analysis" if weighs else None
     return [
         c if c in keeping else replace(c, objection=c.objection or objection, complexity=c.complexity + _DEPARTURE_COST)

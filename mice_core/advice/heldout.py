@@ -16,12 +16,13 @@ from mice_core.models import Design, Distribution, Fit, Model, Restricted
 from mice_core.models.distributions import log_mass
 from mice_core.sampler import Conditional, Workspace
 
-CLEARLY = 1.25  # standard errors
-_LEAST_GAIN = 0.003  # in log score per row; with many rows, any difference is significant
+CLEARLY = 1.5  # standard errors
+LEAST_GAIN = 0.003  # in log score per row; with many rows, any difference is significant
 _FOLDS = 4
 _MOST_ROWS = 3_000
 _LARGEST_WEIGHT = 2.5  # times the mean odds of being missing
 _LARGEST_LOSS = 5.0  # in one row's log score, so that an outlier cannot drown the standard error
+_ANYWHERE = [[-np.inf], [np.inf]]
 SCORES = np.linspace(-4.5, 4.5, 31)[:, None]  # where a distribution is integrated
 
 
@@ -42,7 +43,7 @@ class Gain:
 
     @property
     def is_clear(self) -> bool:
-        return self.mean > max(CLEARLY * self.error, _LEAST_GAIN)
+        return self.mean > max(CLEARLY * self.error, LEAST_GAIN)
 
 
 def folds(model: Model, design: Design, y: Array) -> Iterator[tuple[Array, Fit]]:
@@ -71,11 +72,12 @@ class Trial:
         column = layout.columns[name]
         self.rows = some(space.kept(factor.left_out))
         self.y = space.values[factor.key][self.rows]
-        self.is_scored = (layout.seen(name) | column.is_censored)[self.rows]
+        self.is_censored = column.is_censored[self.rows]
+        self.is_scored = layout.seen(name)[self.rows] | self.is_censored
         self.limits = space.limits(factor, self.rows)
         self.interval = _intervals(self.y, self.is_scored, factor.model.support.is_whole)
         if column.censored is not None:
-            self.interval = np.where(column.is_censored[self.rows], column.censored[:, self.rows], self.interval)
+            self.interval = np.where(self.is_censored, column.censored[:, self.rows], self.interval)
 
         self.weights, self.product = np.ones(self.is_scored.sum()), None
         for step in space.joint.steps_of(name):
@@ -121,12 +123,19 @@ class Trial:
             for positions, distribution in self.held_out(model, design):
                 scores[positions] = log_mass(*map(distribution.score, self.interval[:, positions]))
                 if self.product:
-                    log_masses = self.nodes(distribution, positions)[1]
-                    peak = log_masses.max(axis=0)
-                    scores[positions] -= peak + np.log(np.exp(log_masses - peak).sum(axis=0))
+                    scores[positions] -= self._log_total(distribution, positions)
+                if self.product and (is_censored := self.is_censored[positions]).any():
+                    # The later factors are all that tells where, beyond its limit, such a cell lies.
+                    beyond = Restricted(distribution, *np.where(is_censored, self.interval[:, positions], _ANYWHERE))
+                    scores[positions] += np.where(is_censored, self._log_total(beyond, positions), 0)
         except (FloatingPointError, OverflowError):
             return None
         return np.where(np.isfinite(scores), scores, -1e3)[self.is_scored]
+
+    def _log_total(self, distribution: Distribution, positions: Array) -> Array:
+        log_masses = self.nodes(distribution, positions)[1]
+        peak = log_masses.max(axis=0)
+        return peak + np.log(np.exp(log_masses - peak).sum(axis=0))
 
     def gain(self, better: Array, worse: Array) -> Gain:
         return Gain.of(better, worse, self.weights)

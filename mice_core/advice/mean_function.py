@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
@@ -19,7 +20,7 @@ from mice_core.models import Design, Model
 
 WORTH_TRYING = 0.01  # the p-value of a score test that earns an idea a held-out trial
 _MOST_IDEAS = 4
-_SPLINE, _LOG = "cr({}, df=3)", "log({})"
+_SPLINE, _BEND, _LOG = "cr({}, df=3)", "cr({}, df=2)", "log({})"
 
 
 @dataclass(frozen=True)
@@ -93,11 +94,30 @@ def improved(trial: Trial, model: Model, mean: MeanFunction) -> MeanFunction:
     return mean
 
 
+def bends(layout: Layout, name: str) -> MeanFunction:
+    """For an outcome: one gentle bend in each imputed covariate that the analysis enters as a straight line.
+
+    A freer curve could turn outside the data, and invite that covariate's draws there.
+    """
+    if not (layout.analysis and layout.stage(name) and name in layout.outcomes):
+        return MeanFunction()
+    alone = [term for term in layout.analysis.terms if len(term.names) == 1]
+    curved = {term.names[0] for term in alone if not term.is_plain}
+    curves = {}
+    for column in (layout.columns[term.names[0]] for term in alone):
+        if column.missing.any() and not column.levels and column.name not in curved:
+            with suppress(InputError):  # too few distinct values
+                layout.bound([_BEND.format(quoted(column.name))])
+                curves[column.name] = _BEND
+    return MeanFunction(curves=curves)
+
+
 def _ideas(trial: Trial, mean: MeanFunction) -> Iterator[MeanFunction]:
     layout, name = trial.layout, trial.factor.name
     required = [term.names[0] for term in layout.bound(layout.required_predictors(name)) if term.is_plain]
     columns = [layout.columns[other] for other in dict.fromkeys([*required, *mean.names])]
-    if layout.stage(name):  # a curve in a variable whose draws this model weighs would invite draws where it turns
+    if layout.stage(name):
+        yield from (MeanFunction(curves={other: bend}) for other, bend in bends(layout, name).curves.items())
         columns = [column for column in columns if not column.missing.any()]
     for column in columns:
         if not column.levels:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from mice_core.advice.heldout import Gain, folds, some
+from mice_core.advice.heldout import LEAST_GAIN, Gain, folds, some
 from mice_core.advice.predictors import Screen, room
 from mice_core.arrays import Array
 from mice_core.evidence import design_of, plain_terms
@@ -41,7 +41,7 @@ def first_places(layout: Layout, screen: Screen, strengths: dict[str, float]) ->
 
 
 def after_outcome(layout: Layout, space: Workspace, models: dict[str, Model]) -> list[str]:
-    """Those of `models` whose joint with a covariate and the outcome is clearly better with them last."""
+    """Those of `models` whose joint with a covariate and the outcome is better with them last."""
     steps = [step for step in space.joint.steps if step.own.name in layout.covariates and step.later and not step.tie]
     if not steps:
         return []
@@ -73,6 +73,6 @@ def after_outcome(layout: Layout, space: Workspace, models: dict[str, Model]) ->
                 outcome.model, outcome.key, without(outcome, name)
             )
             gain = Gain.of(after + score(model, name, list({term.text: term for term in held}.values())), before)
-            if gain.is_clear and gain.mean > 0.01:
+            if gain.mean > LEAST_GAIN:  # neither joint is the simpler, so the better score decides
                 gains[name] = gain.mean
     return sorted(gains, key=gains.__getitem__, reverse=True)[:_MOST_AFTER]

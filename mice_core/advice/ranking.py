@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
-from mice_core.advice.candidates import Candidate, adaptable
+from mice_core.advice.candidates import Candidate, adaptable, weighs_covariates
 from mice_core.advice.heldout import Gain, Trial
-from mice_core.advice.mean_function import WORTH_TRYING, MeanFunction, improved
+from mice_core.advice.mean_function import WORTH_TRYING, MeanFunction, bends, improved
 from mice_core.arrays import Array
 from mice_core.evidence import added_value
 from mice_core.models import Design, Model
@@ -43,7 +43,7 @@ class Ranking:
 def rank(trial: Trial, listed: list[Candidate], plain: MeanFunction, may_bend: bool) -> Ranking:
     """`listed` is simplest first. `may_bend` says whether the mean function is open too."""
     admissible = [candidate for candidate in listed if candidate.is_admissible] or [adaptable(listed)]
-    count = int(trial.is_scored.sum())
+    layout, name, count = trial.layout, trial.factor.name, int(trial.is_scored.sum())
     if count < FEWEST_TO_COMPARE:
         return Ranking(admissible[0], plain, {}, count)
 
@@ -58,6 +58,12 @@ def rank(trial: Trial, listed: list[Candidate], plain: MeanFunction, may_bend: b
     chosen = next(candidate for candidate, loss in losses.items() if not loss.is_clear)
     if may_bend and chosen is not first:  # on its own scale, the chosen family may need other curves, or none
         mean = improved(trial, chosen.model, plain)
+    if chosen is not admissible[0] and weighs_covariates(layout, name):
+        # The analysis's own model has failed, so the rest of it is in doubt too. Errors of a learnt shape around a
+        # slightly wrong line or spread pull covariates further astray than normal ones, and a test misses that.
+        mean = mean | bends(layout, name) if may_bend else mean
+        wider = chosen.varying(layout, name) if layout.plan.variable(name).varying_spread is None else None
+        chosen = next((c for c in losses if wider and c.keys == wider.keys), wider or chosen)
     return Ranking(chosen, mean, losses, count)
 
 

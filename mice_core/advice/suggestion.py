@@ -35,8 +35,15 @@ def advised(table: pd.DataFrame, plan: Plan, progress: Progress | None = None) -
 
 def reopened(plan: Plan, *names: str) -> Plan:
     """The plan without what `suggest` assumed, for `names` or for every variable, so that it can decide afresh."""
-    assumed = {name: plan.variable(name).assumed for name in names or plan.variables}
-    cleared = {name: dict.fromkeys([*keys, "assumed", "reason"]) for name, keys in assumed.items() if keys}
+    cleared: dict[str, dict[str, Any]] = {}
+    for name in names or plan.variables:
+        variable = plan.variable(name)
+        assumed = variable.assumed or ()
+        # A model that the user chose stands on the support and predictors that it was chosen with.
+        is_chosen = variable.model and "model" not in assumed
+        kept = [key for key in assumed if is_chosen and key != "role"]
+        if assumed:
+            cleared[name] = dict.fromkeys({*assumed, "reason"} - {*kept}) | {"assumed": kept or None}
     variables = plan.updated({"variables": cleared}).to_dict()["variables"]
     return Plan.from_dict(plan.to_dict() | {"variables": {name: keys for name, keys in variables.items() if keys}})
 

@@ -20,7 +20,8 @@ def unrepresented(layout: Layout, joint: Joint, analysis: AnalysisModel) -> list
     )
     findings = []
     for term in analysis.terms:
-        involved = {*outcomes, *layout.sources(term.names)}
+        # A straight term matters to every variable of the analysis; a curve or product to those that it involves.
+        involved = {*outcomes, *layout.sources(analysis.names if term.is_plain else term.names)}
         steps = [step for step in joint.steps if step.own.name in involved and step.tie is None]
         lacking = [step for step in steps if not holds(layout, step, term, outcomes)]
         if lacking:
@@ -53,7 +54,7 @@ def holds(layout: Layout, step: Step, term: Term, outcomes: set[str]) -> bool:
     # A linear term needs only that the two variables meet, in either direction.
     met = {name for factor in factors for held in factor.terms for name in layout.sources(held.names)}
     met = met.union(*map(responses, factors), {layout.plan.by} if layout.plan.by else ())
-    return met >= (set(layout.sources(tuple(varying))) if step.own.name in outcomes else outcomes)
+    return met >= outcomes | set(layout.sources(tuple(varying)))
 
 
 def _covers(held: Term, term: Term, by: str | None) -> bool:

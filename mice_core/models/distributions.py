@@ -101,8 +101,8 @@ class Transformed(Distribution):
 
     @np.errstate(all="ignore")
     def log_density(self, y: Array) -> Array:
-        density = self.base.log_density(self.scale.forward(y)) + self.scale.log_slope(y)
-        return np.fmax(density, -np.inf)  # NaN, off the scale, becomes impossible
+        t, log_slope = self.scale.with_log_slope(y)
+        return np.fmax(self.base.log_density(t) + log_slope, -np.inf)  # NaN, off the scale, becomes impossible
 
     @np.errstate(all="ignore")
     def score(self, y: Array) -> Array:

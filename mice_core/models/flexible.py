@@ -27,8 +27,8 @@ _SMOOTHNESS = 6.0  # prior precision of the step between neighbouring log slopes
 class Scores(Scale):
     base: Scale
     knots: Array
-    slopes: Array  # one more than the knots
-    heights: Array  # the score at each knot
+    slopes: Array  # of each segment: one more than the knots
+    intercepts: Array
 
     @classmethod
     def fit(
@@ -42,7 +42,7 @@ class Scores(Scale):
         unit = t.std()
         ramps = np.minimum(np.maximum(t, edges[:-1, None]), edges[1:, None]) / unit
         products = residual_products(design, ramps, weights)
-        counts = np.bincount(np.searchsorted(knots, t), minlength=len(knots) + 1)
+        counts = np.bincount(_segment(t, knots), minlength=len(knots) + 1)
         counts = counts * max(1 - design.width / len(t), 0.1)
 
         def objective(log_slopes: Array) -> tuple[float, Array, Callable[[], Array]]:
@@ -55,27 +55,30 @@ class Scores(Scale):
         level = math.log(counts.sum() / max(products.sum(), 1e-300)) / 2
         posterior = newton(objective, np.full(len(counts), level), _SMOOTHNESS * steps.T @ steps, rng is not None)
         slopes = np.exp(posterior.draw(rng)) / unit
-        return cls(base, knots, slopes, np.append(0, np.cumsum(slopes[1:-1] * np.diff(knots))))
+        intercepts = np.concatenate([[0], np.cumsum((slopes[:-1] - slopes[1:]) * knots)]) - slopes[0] * knots[0]
+        return cls(base, knots, slopes, intercepts)
 
     def forward(self, y: Array) -> Array:
-        return _broken_line(self.base.forward(y), self.knots, self.heights, self.slopes)
+        t = self.base.forward(y)
+        segment = _segment(t, self.knots)
+        return self.intercepts[segment] + self.slopes[segment] * t
 
     def inverse(self, t: Array) -> Array:
-        return self.base.inverse(_broken_line(t, self.heights, self.knots, 1 / self.slopes))
+        segment = _segment(t, self.intercepts[1:] + self.slopes[1:] * self.knots)
+        return self.base.inverse((t - self.intercepts[segment]) / self.slopes[segment])
 
     def log_slope(self, y: Array) -> Array:
-        return np.log(self.slopes)[_segment(self.base.forward(y), self.knots)] + self.base.log_slope(y)
+        return self.with_log_slope(y)[1]
+
+    def with_log_slope(self, y: Array) -> tuple[Array, Array]:
+        t, log_slope = self.base.with_log_slope(y)
+        segment = _segment(t, self.knots)
+        return self.intercepts[segment] + self.slopes[segment] * t, np.log(self.slopes)[segment] + log_slope
 
 
 def _segment(x: Array, knots: Array) -> Array:
     # With so few knots, counting them beats a binary search.
-    return np.greater.outer(-knots, -x).sum(axis=0, dtype=np.int8).astype(np.intp)
-
-
-def _broken_line(x: Array, knots: Array, heights: Array, slopes: Array) -> Array:
-    segment = _segment(x, knots)
-    intercepts = np.append(heights[0], heights) - slopes * np.append(knots[0], knots)
-    return intercepts[segment] + slopes[segment] * x
+    return np.less.outer(knots, x).view(np.int8).sum(axis=0, dtype=np.int8).astype(np.intp)
 
 
 def _knots(ordered: Array) -> Array:

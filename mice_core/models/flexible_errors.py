@@ -13,6 +13,7 @@ from mice_core.models.distributions import Gaussian, Transformed
 from mice_core.models.flexible import Scores
 from mice_core.models.gaussian import Regression
 from mice_core.models.scales import IDENTITY, Linear
+from mice_core.models.solvers import LeastSquares
 
 _SCORES = np.linspace(-5, 5, 401)
 _MASSES = np.exp(-(_SCORES**2) / 2) / np.exp(-(_SCORES**2) / 2).sum()
@@ -30,6 +31,12 @@ class FlexibleErrors(Model):
     def fit(self, design: Design, y: Array, rng: Generator | None = None, start: Any = None) -> Fit:
         regression = Regression.fit(design, y, UNBOUNDED, self.varying_spread, rng, start)
         indices = design.predict(regression.coefficients)
+        if len(indices) > 1:
+            # Weighting by the spread would, where the mean is not quite linear, fit another line than the analysis
+            # does. So the mean is unweighted least squares, drawn by adding fresh errors of that spread.
+            noise = 0 if rng is None else regression.spread(indices) * rng.standard_normal(len(y))
+            regression.coefficients[0] = LeastSquares.of(design, y + noise).posterior.mode
+            indices[0] = design.predict(regression.coefficients[0])
         residuals = (y - indices[0]) / regression.spread(indices)
         scale = Scores.fit(IDENTITY, Design.of(rows=len(y)), residuals, residuals, None, rng)
         scores = scale.forward(residuals)

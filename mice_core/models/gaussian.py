@@ -136,7 +136,7 @@ class OnAScale(Model):
         if design.limits is not None:
             bounds = (np.maximum(lower, forward(design.limits[0])), np.minimum(upper, forward(design.limits[1])))
         regression = Regression.fit(design, forward(y), bounds, self.varying_spread, rng, mode)
-        if self.varying_spread:
+        if len(regression.coefficients) > 1:
             weights = regression.spread(design.predict(regression.coefficients)) ** -2
             weights = weights / weights.mean()
         return normal_fit(regression, scale, (lower, upper), (weights, regression.mode))

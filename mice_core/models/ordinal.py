@@ -44,7 +44,7 @@ class Ordinal(Model):
     @np.errstate(all="ignore")
     def fit(self, design: Design, y: Array, rng: Generator | None = None, start: Any = None) -> Fit:
         outcomes = np.array(self.support.outcomes)
-        level, k, p = np.searchsorted(outcomes, y), len(outcomes), design.width
+        level, k, p = np.searchsorted(outcomes[:-1], y), len(outcomes), design.width
         x = design.x
         # The intercept stands for the first threshold; the rest follow by log gaps, which keeps them in order.
         counts = np.bincount(level, minlength=k)

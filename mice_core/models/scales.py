@@ -22,6 +22,9 @@ class Scale(ABC):
     def log_slope(self, y: Array) -> Array:
         """The log Jacobian of `forward`."""
 
+    def with_log_slope(self, y: Array) -> tuple[Array, Array]:
+        return self.forward(y), self.log_slope(y)
+
 
 @dataclass(frozen=True, eq=False)
 class Linear(Scale):

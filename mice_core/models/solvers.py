@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 from scipy.linalg import lapack
@@ -58,6 +59,8 @@ class LeastSquares:
         centre = y.sum() / len(y)
         y = y - centre
         cross, total = design.cross(y), y @ y
+        if not math.isfinite(total):
+            raise FloatingPointError("some values are not finite")
         root = cholesky(design.gram + WEAK * design.prior)
         mode = solve(root, cross)
         squares = max(total - mode @ (2 * cross - design.gram @ mode), 1e-14 * total, 1e-300)
@@ -76,7 +79,7 @@ def residual_products(design: Design, responses: Array, weights: Array | None) -
     """Cross-products of what least squares leaves of each of `responses`, which is (responses, rows)."""
     responses = responses - responses.mean(axis=1, keepdims=True)
     weighted = responses if weights is None else responses * weights
-    gram = design.gram if weights is None else (design.x * weights) @ design.x.T
+    gram = design.gram if weights is None else (rooted := design.x * np.sqrt(weights)) @ rooted.T
     cross = design.cross(weighted)
     return weighted @ responses.T - cross.T @ solve(cholesky(gram + WEAK * design.prior), cross)
 
@@ -119,7 +122,7 @@ def fit_indices(
     for_draw: bool,
 ) -> Posterior:
     """Newton's method for a likelihood of several indices. One of width 1 is a constant: the intercept alone."""
-    edges = np.cumsum([0, *widths])
+    edges = [0, *accumulate(widths)]
     spans = [slice(a, b) for a, b in zip(edges, edges[1:])]
     xs = [design.x[:width] for width in widths]
     prior = np.zeros((edges[-1], edges[-1]))
@@ -134,6 +137,9 @@ def fit_indices(
             for (a, b), weight in pairs().items():
                 if isinstance(weight, float):
                     block = weight * design.gram[: widths[a], : widths[b]]
+                elif a == b:  # a product of a matrix with itself takes half the work
+                    rooted = xs[a] * np.sqrt(np.abs(weight))
+                    block = rooted @ rooted.T
                 else:
                     block = (xs[a] * weight) @ xs[b].T
                 matrix[spans[a], spans[b]], matrix[spans[b], spans[a]] = block, block.T
@@ -147,21 +153,29 @@ def fit_indices(
 def intercepts(widths: Sequence[int], values: Sequence[float]) -> Array:
     """Parameters for `fit_indices` with these intercepts and no effects."""
     start = np.zeros(sum(widths))
-    start[np.cumsum([0, *widths[:-1]])] = values
+    start[[0, *accumulate(widths[:-1])]] = values
     return start
 
 
 @dataclass(frozen=True, eq=False)
 class Spread:
-    """A log spread: one number, or the second index, which is held to the range that the data showed."""
+    """A log spread: one number, or the second index, held near the range that the data showed.
+
+    A log-linear spread is not to be trusted far out: too small, it would make a row's likelihood a spike.
+    """
 
     lowest: float
     highest: float
 
     @classmethod
     def seen(cls, design: Design, coefficients: Array) -> Spread:
-        index = coefficients if len(coefficients) == 1 else design.predict(coefficients)
-        return cls(float(index.min()), float(index.max()))
+        if len(coefficients) == 1:
+            return cls(float(coefficients[0]), float(coefficients[0]))
+        index = np.sort(design.predict(coefficients))
+        low, middle, high = index[[len(index) // 100, len(index) // 2, -1]].tolist()
+        if not math.isfinite(high - low):
+            raise FloatingPointError("the spread is not finite")
+        return cls(low, high + min((high - middle) / 2, 0.5))
 
     def stack(self, location: Array, spread: Array) -> Array:
         return location[None] if self.lowest == self.highest else np.array([location, spread])

@@ -51,10 +51,10 @@ class Mixture(Distribution):
         return np.select(on_masses, self.masses, self.rest.value(inner))
 
     def sample(self, rng: Generator, shape: tuple[int, ...]) -> Array:
-        u = rng.random(shape)
-        return np.select(
-            [u < reach for reach in self.shares.cumsum(axis=0)[:-1]], self.masses, self.rest.sample(rng, shape)
-        )
+        u, drawn = rng.random(shape), self.rest.sample(rng, shape)
+        for mass, reach in zip(self.masses[::-1], self.shares.cumsum(axis=0)[-2::-1]):
+            drawn = np.where(u < reach, mass, drawn)
+        return drawn
 
 
 @dataclass(frozen=True)

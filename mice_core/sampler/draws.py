@@ -13,7 +13,8 @@ Own = Callable[[Array], Distribution]  # positions among the rows -> their distr
 # (candidates shaped (tries, positions), positions) -> log weights, at most 0 if the weight is bounded
 Weight = Callable[[Array, Array], Array]
 
-_BATCHES = (3, 12, 60, 300)
+_BATCHES = (2, 8, 32, 128, 256)
+_FEWEST_CANDIDATES = 2_500  # in a batch: fewer would cost about as much
 _MOST_CANDIDATES = 200_000  # at once, which bounds memory on any table
 
 # Cells on the own distribution's normal-score scale: fine in the middle, and reaching as far as a float's tails do.
@@ -32,7 +33,8 @@ def draw(own: Own, weight: Weight, count: int, is_bounded: bool, rng: Generator)
             drawn[rows] = np.where(chosen < 0, np.nan, outcomes[chosen])
         return drawn
 
-    for tries in _BATCHES if is_bounded else ():
+    for fewest in _BATCHES if is_bounded else ():
+        tries = max(fewest, min(_FEWEST_CANDIDATES // len(pending), 10 * fewest))
         for rows in _chunks(pending, tries):
             candidates = own(rows).sample(rng, (tries, len(rows)))
             is_accepted = weight(candidates, rows) > -rng.standard_exponential(candidates.shape)
@@ -41,7 +43,7 @@ def draw(own: Own, weight: Weight, count: int, is_bounded: bool, rng: Generator)
         before, pending = len(pending), pending[np.isnan(drawn[pending])]
         if not pending.size:
             return drawn
-        if tries > 50 and len(pending) > 0.6 * before:  # so few are accepted that the grid is cheaper
+        if tries > 100 and len(pending) > max(0.6 * before, 10):  # so few are accepted that the grid is cheaper
             break
 
     for rows in _chunks(pending, 4 * len(_EDGES)):

@@ -21,7 +21,7 @@ def starting_values(joint: Joint, rng: Generator) -> dict[str, Array]:
     for step in joint.steps:
         if step.censored is not None:
             rows = step.rows[~np.isnan(step.censored[0, step.rows])]
-            values[step.own.key][rows] = _past_limit(step.censored[:, rows], step, pools[step.own.key].std(), rng)
+            values[step.own.key][rows] = _past_limit(step.censored[:, rows], step, pools[step.own.key], rng)
     for _ in range(3):
         _apply_rules(joint, values)
         tied = [step for step in joint.steps if step.tie]
@@ -33,10 +33,11 @@ def starting_values(joint: Joint, rng: Generator) -> dict[str, Array]:
     return values
 
 
-def _past_limit(interval: Array, step: Step, reach: float, rng: Generator) -> Array:
-    support = step.own.model.support
+def _past_limit(interval: Array, step: Step, observed: Array, rng: Generator) -> Array:
+    support, reach = step.own.model.support, observed.std()
     near = np.where(np.isinf(interval), interval[::-1] + [[-reach], [reach]], interval)
     lower, upper = np.clip(near, *support.bounds)
+    lower = np.where(upper > 0, np.maximum(lower, min(observed.min(), 0)), lower)  # it may be modelled on a log scale
     guess = lower + (upper - lower) * rng.uniform(0.2, 0.8, len(lower))
     return np.rint(guess) if support.is_whole else guess
 
