@@ -16,7 +16,7 @@ import pandas as pd
 
 from mice_core.charts.style import IMPUTED, MODEL, MUTED, OBSERVED, SEVERITY, colours
 
-BAND = "Where the model expects the observed"
+BAND = "Model's band for the observed"
 MEANINGS = {"Observed": OBSERVED, "Imputed": IMPUTED, BAND: MODEL}
 _ROW = 132  # pixels
 _BARS_ROW = 112
@@ -24,7 +24,12 @@ _HEADING, _TOP, _BASE, _OBSERVED_RANGE, _IMPUTED_RANGES = 0.1, 0.2, 0.68, 0.745,
 _POINT_WIDTH = 0.13
 
 
-def contrast_chart(shown: Any, verdicts: bool = True) -> alt.LayerChart:
+def meaning_colours(legend: bool = True) -> alt.Color:
+    key = alt.Legend(title=None, orient="top", labelLimit=300, symbolOpacity=1, symbolType="square")
+    return colours(MEANINGS).legend(key if legend else None)
+
+
+def contrast_chart(shown: Any, is_narrow: bool = False) -> alt.LayerChart:
     """`shown` is a `checks.Distributions`."""
     slots, start, end = _layout(shown)
     ticks = {start + place * (end - start): label for place, label in shown.ticks.items()}
@@ -46,7 +51,7 @@ def contrast_chart(shown: Any, verdicts: bool = True) -> alt.LayerChart:
         *_curves(frame, shown.curves, start, end),
         *_ranges(frame, shown.ranges, start, end, shown.is_safe),
         *_bars(frame, shown.shares, slots, _BASE if shown.ticks else 0.94, bool(shown.ticks)),
-        *_headings(frame, shown, verdicts),
+        *_headings(frame, shown, is_narrow),
     ]
     height = max(count * (_ROW if shown.ticks else _BARS_ROW), 230)
     return alt.layer(*layers).properties(height=height, autosize=alt.AutoSizeParams(type="fit-x", contains="padding"))
@@ -56,14 +61,13 @@ class _Frame:
     def __init__(self, axis: alt.Axis, groups: int) -> None:
         self.x = alt.X("x:Q", scale=alt.Scale(domain=[0, 1], nice=False), axis=axis)
         self.y = alt.Y("y:Q", scale=alt.Scale(domain=[groups, 0], nice=False), axis=None)
-        self.colour = colours(MEANINGS)
-        self.colour.legend = alt.Legend(title=None, orient="top", labelLimit=300, symbolOpacity=1, symbolType="square")
+        self.colour = meaning_colours()
 
     def draw(self, mark: dict[str, Any], data: pd.DataFrame, **encodings: Any) -> alt.Chart:
         """With the ends `x2` and `y2` and the colour `source`, wherever the data has them."""
         optional = {"x2": ("x2", "x2:Q"), "y2": ("y2", "y2:Q"), "source": ("color", self.colour)}
         present = dict(encoding for field, encoding in optional.items() if field in data)
-        data = data.round({field: 4 for field in ("x", "x2", "y", "y2")})
+        data = data.round(dict.fromkeys(("x", "x2", "y", "y2"), 4))
         y = self.y if mark["type"] != "area" else self.y.stack(None)
         return alt.Chart(data, mark=mark).encode(x=self.x, y=y, **present, **encodings)
 
@@ -173,17 +177,18 @@ def _bars(
         yield frame.draw(mark, labels, text=alt.Text("value:Q", format=".0%"))
 
 
-def _headings(frame: _Frame, shown: Any, verdicts: bool) -> Iterator[alt.Chart]:
+def _headings(frame: _Frame, shown: Any, is_narrow: bool) -> Iterator[alt.Chart]:
     groups = shown.groups
     sizes = (groups[lane].map(lambda n: "under 5" if pd.isna(n) else f"{int(n):,}") for lane in ("observed", "imputed"))
     titles = (f"{shown.by[:40]}: " if shown.by else "") + groups["label"].str[:40]
     text = [f"{title}   ·   {seen} observed, {gaps} imputed" for title, seen, gaps in zip(titles, *sizes)]
+    text = list(titles) if is_narrow else text
     y = np.arange(len(groups))
     yield frame.draw({"type": "rule", "color": MUTED, "opacity": 0.5}, pd.DataFrame({"x": 0, "x2": 1, "y": y}))
     heading = {"type": "text", "fontSize": 12, "color": MUTED}
     titled = pd.DataFrame({"x": 0, "y": y + _HEADING, "text": text})
     yield frame.draw(heading | {"align": "left", "fontWeight": "bold"}, titled, text="text:N")
-    for is_missed, colour, sign in ((True, SEVERITY["problem"], "▲ "), (False, MUTED, "")) if verdicts else ():
+    for is_missed, colour, sign in ((True, SEVERITY["problem"], "▲ "), (False, MUTED, "")):
         said = titled.assign(x=1, text=sign + groups["verdict"])[groups["is_missed"] == is_missed]
         yield frame.draw(heading | {"align": "right", "color": colour}, said, text="text:N")
 

@@ -6,8 +6,7 @@ from typing import Any
 
 import altair as alt
 
-from mice_core.charts.contrast import BAND, MEANINGS, contrast_chart
-from mice_core.charts.style import colours
+from mice_core.charts.contrast import BAND, contrast_chart, meaning_colours
 
 
 def trend_chart(trend: Any, statistic: str | None = None, height: int = 260, legend: bool = True) -> alt.LayerChart:
@@ -16,12 +15,10 @@ def trend_chart(trend: Any, statistic: str | None = None, height: int = 260, leg
     points = trend.points[trend.points["statistic"] == statistic].drop(columns="statistic")
     is_whole, is_observed = points["imputation"] == 0, points["source"] == "Observed"
     form = ".0%" if trend.titles[statistic].startswith("Share") else ",~r"
-    colour = colours(MEANINGS)
-    colour.legend = alt.Legend(title=None, orient="top", labelLimit=300, symbolOpacity=1) if legend else None
     y = alt.Y(
         "value:Q", title=trend.titles[statistic], scale=alt.Scale(zero=False), axis=alt.Axis(format=form, tickCount=5)
     )
-    shared: dict[str, Any] = {"y": y, "color": colour}
+    shared: dict[str, Any] = {"y": y, "color": meaning_colours(legend)}
     tips = [alt.Tooltip("source:N", title="Values"), alt.Tooltip("label:N", title="Group")]
     tips.append(alt.Tooltip("value:Q", title="Value", format=",.3~r"))
     band = points[is_observed].dropna().assign(source=BAND, value=points["low"], lane="Observed")

@@ -15,12 +15,12 @@ import numpy as np
 from mice_core.advice.candidates import adaptable
 from mice_core.advice.heldout import some
 from mice_core.arrays import Array
-from mice_core.checks.options import Keys, curves, listed_predictors, other_models
+from mice_core.checks.options import Keys, curves, entered, listed_predictors, other_models
 from mice_core.checks.run import Refit
 from mice_core.checks.symptoms import Symptom, symptoms
 from mice_core.errors import InputError
 from mice_core.evidence import design_of, piles
-from mice_core.formula import Term, quoted
+from mice_core.formula import Term
 from mice_core.joint import Factor, model_for
 from mice_core.models import Design, Distribution, Restricted
 
@@ -200,10 +200,11 @@ class Diagnosis:
             ]
         name = symptom.columns[0]
         if symptom.kind == "curvature":
-            options = [(term,) for term in curves(self.layout, symptom.columns)]
+            options = [(term,) for term in curves(self.layout, self.name, symptom.columns)]
         else:
-            bent = [] if self.layout.columns[name].levels else curves(self.layout, symptom.columns)[:-1]
-            options = [(quoted(name),), *((quoted(name), term) for term in bent)]
+            bent = [] if self.layout.columns[name].levels else curves(self.layout, self.name, symptom.columns)[:-1]
+            straight = entered(self.layout, self.name, name)
+            options = [(straight,), *((straight, term) for term in bent)]
         return [replace(current, added=(*current.added, *terms)) for terms in options]
 
     @property

@@ -192,9 +192,9 @@ def _verdict(tally: Tally, group: int, count: int) -> tuple[str, bool]:
         part[group, :count] for part in (tally.observed, tally.imputed[0], tally.expected, tally.error)
     )
     if seen == 0 and gaps > 0:
-        return "Nothing observed here: the imputations rest on the model alone", True
+        return "Rests on the model alone", True
     if (np.abs(observed - expected) > np.maximum(_SMALLEST_MISS, 3.5 * error + 2 / max(seen, 1))).any():
-        return "The model misses the observed values", True
+        return "The model misses the observed", True
     if gaps == 0:
         return "No gaps", False
     if min(seen, gaps) < 10:

@@ -8,6 +8,7 @@ from typing import Any
 from mice_core.advice import with_support
 from mice_core.advice.candidates import Candidate, adaptable, candidates
 from mice_core.advice.comparison import MODEL_KEYS
+from mice_core.advice.mean_function import MeanFunction
 from mice_core.checks.run import number
 from mice_core.findings import Remedy
 from mice_core.formula import quoted
@@ -70,11 +71,19 @@ def go_compatible(layout: Layout) -> Remedy:
     return Remedy(text, {"analysis": {"compatible": True}, "variables": variables})
 
 
-def curves(layout: Layout, names: tuple[str, ...]) -> list[str]:
-    """Terms that could bend the mean in one column, or let two act together."""
-    terms = list(map(quoted, names))
+def entered(layout: Layout, name: str, other: str) -> str:
+    """The term by which advice would let `other` predict `name`."""
+    model = model_for(layout.columns[name], layout.plan.variable(name))
+    return next(iter(MeanFunction(names=(other,)).predictors(layout, name, model)), quoted(other))
+
+
+def curves(layout: Layout, name: str, others: tuple[str, ...]) -> list[str]:
+    """Terms that could bend the mean of `name` in one column, or let two act together; the most flexible last."""
+    terms = [entered(layout, name, other) for other in others]
     if len(terms) > 1:
         return [":".join(terms)]
-    column, term = layout.columns[names[0]], terms[0]
-    has_log = not column.missing.any() and column.values.min() > 0
-    return [f"I({term}**2)", *[f"log({term})"] * int(has_log), f"cr({term}, df=4)", f"cr({term}, df=7)"]
+    column, term = layout.columns[others[0]], terms[0]
+    splines = [f"cr({term}, df=4)", f"cr({term}, df=7)"]
+    if column.missing.any():  # a natural spline is straight beyond the data, and so invites no wild draws
+        return splines
+    return [f"I({term}**2)", *[f"log({term})"] * int(column.values.min() > 0), *splines]

@@ -17,6 +17,8 @@ from mice_core.formula import Term, Values
 
 MEAN, SPREAD = "Mean", "Standard deviation"
 _FEWEST_FOR_A_POINT = 3
+_BY_PREDICTOR = ("curvature", "omitted_predictor", "spread")
+_BY_TERM = ("flattened_term", "unrepresented_term")
 _BY_DISTRIBUTION = (
     *("shape", "point_mass", "impossible_values", "implausible_range", "extreme_values", "extreme_truncation"),
     *("extrapolation", "few_positive_cases", "model_too_large", "censored_cells"),
@@ -71,15 +73,20 @@ def term_trend(contrast: Contrast, term: Term) -> Trend:
     return _trend(term.names[0] if len(term.names) == 1 else term.labels[-1], groups, tally, {MEAN: title}, 0)
 
 
+def has_backing(finding: Finding) -> bool:
+    is_along_predictor = finding.kind in _BY_PREDICTOR and finding.predictor is not None
+    return is_along_predictor or finding.kind in (*_BY_DISTRIBUTION, *_BY_TERM)
+
+
 def backing(contrast: Contrast, finding: Finding) -> Distributions | Trend | None:
     """What shows a finding on the contrast's variable. A trend holds the one statistic that matters."""
-    if finding.kind in _BY_DISTRIBUTION:
-        return distributions(contrast, finding.predictor)
-    if finding.kind in ("flattened_term", "unrepresented_term") and contrast.layout.analysis:
-        named = [term for term in contrast.layout.analysis.terms if f" {term.text}. " in finding.message]
-        return term_trend(contrast, named[0]) if named else None
-    if finding.kind not in ("curvature", "omitted_predictor", "spread") or finding.predictor is None:
+    if not has_backing(finding):
         return None
+    terms = contrast.layout.analysis.terms if contrast.layout.analysis and finding.kind in _BY_TERM else ()
+    if named := [term for term in terms if f" {term.text}. " in finding.message]:
+        return term_trend(contrast, named[0])
+    if finding.kind not in _BY_PREDICTOR or finding.predictor is None:
+        return distributions(contrast, finding.predictor)
     trend = relation(contrast, finding.predictor)
     statistic = SPREAD if finding.kind == "spread" and SPREAD in trend.titles else next(iter(trend.titles))
     points = trend.points[trend.points["statistic"] == statistic]
