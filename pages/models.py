@@ -1,5 +1,6 @@
 """Each variable's model: the suggestion and its reason, the candidates, and the user's own choice."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -15,10 +16,12 @@ from mice_core.plan import Plan
 from mice_core.ui import candidates, overview, pilot, session, widgets
 from mice_core.ui.text import code, listed, literal
 
+_IN_THE_HEADER = re.compile(" models that respect its support that was| on held-out rows")  # what every reason says
+
 
 def change(revised: Callable[[], Plan]) -> None:
     """Take the revised plan, or keep the present one and say why. The suggestion is kept, to go back to."""
-    variable = layout.plan.variable(name)
+    variable = session.layout().plan.variable(name)
     try:
         session.update(plan=revised())
     except InputError as error:
@@ -29,7 +32,7 @@ def change(revised: Callable[[], Plan]) -> None:
 
 
 def use(keys: Mapping[str, Any]) -> None:
-    change(lambda: with_model(layout, name, keys))
+    change(lambda: with_model(session.layout(), name, keys))
 
 
 def go_back(name: str) -> None:
@@ -53,12 +56,12 @@ def row(name: str) -> dict[str, Any]:
     variable, objection = layout.plan.variable(name), doubt(name)
     label = model_for(layout.columns[name], variable).label
     reason = (variable.reason or "The plainest model of its kind.").removeprefix(f"{label} is ")
+    reason = _IN_THE_HEADER.sub("", reason)
     if own_keys(variable):
         reason = f"Your choice, although {objection}." if objection else "Your choice."
     return {
         "state": "caution" if objection else "note" if own_keys(variable) else "fine",
         "Variable": name,
-        "Gaps": int(layout.gaps(name).sum()),
         "Model": label,
         "Reason": reason[0].upper() + reason[1:],
     }
@@ -96,7 +99,7 @@ def edit_predictors() -> None:
         placeholder="Pick a column, or type a term",
         help="Type any term: `I(age**2)`, `log(income)`, `age*sex`, a curve `cr(age, df=4)`, or `scores(income)`, "
         "a column's normal scores, which hold in its extreme values.",
-        on_change=lambda: change(lambda: with_predictors(layout, name, st.session_state[key])),
+        on_change=lambda: change(lambda: with_predictors(session.layout(), name, st.session_state[key])),
     )
     if required:
         st.caption(f"Always included, to keep it compatible with the analysis: {listed(required, most=12)}.")

@@ -1,6 +1,6 @@
 """The histogram beside the conditional picture, which is what a model has to get right."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import streamlit as st
@@ -24,7 +24,7 @@ def histogram() -> None:
         shares = level_shares(layout.values[name][layout.seen(name)], shape.column.levels)
         panel("Observed values", lambda: histograms.levels(shares, name))
     else:
-        panel("Observed values", lambda: histograms.histogram(marginal(layout, name), name, height=230))
+        panel("Observed values", lambda: histograms.histogram(marginal(layout, name), name))
 
 
 def against(picture: Picture, predictor: str | None, areas: Any) -> None:
@@ -48,7 +48,7 @@ def pick_predictor() -> str | None:
     )
 
 
-def frequencies(predictor: str, areas: list[Any]) -> None:
+def frequencies(predictor: str, areas: Sequence[Any]) -> None:
     for position, (outcome, frame) in enumerate(shape.shares(predictor).groupby("outcome", sort=False)):
         title = f"Share {'that is' if shape.column.levels else 'at'}"
         with areas[position % len(areas)]:
@@ -70,20 +70,18 @@ def numbers() -> None:
     notes += [f"No log scale: {why}." for why in [shape.refusals.get("Log scale")] if why]
     st.caption(literal(" ".join(notes)) + " Green is what a right model would give.")
 
-    top, bottom = st.columns(3), st.columns(3)
-    with top[0]:
+    bars = picture.histogram if shape.masses or picture.is_rescaled else None
+    areas = st.columns(2 if bars is None else 3)
+    with areas[0]:
         histogram()
-    with bottom[0]:
-        if (bars := picture.histogram) is not None and (shape.masses or picture.is_rescaled):
-            title = "The other values alone" if shape.masses else "On this scale"
-            axis = f"{name}, {picture.label.lower()}" if picture.is_rescaled else name
-            panel(title, lambda: histograms.histogram(bars, axis, height=230), picture)
-            area = bottom[1]
-        else:
-            area = bottom[0]
-    with area:
+    if bars is not None:
+        with areas[1]:
+            axis = f"{name} ({picture.label})" if picture.is_rescaled else name
+            title = "Without the point mass" if shape.masses else "On this scale"
+            panel(title, lambda: histograms.histogram(bars, axis), picture)
+    with areas[-1]:
         panel("Q-Q plot of residuals", lambda: residuals.qq(quantiles(picture.residuals)), picture)
-    against(picture, None, top[1:])
+    against(picture, None, st.columns(2))
     if predictor := pick_predictor():
         areas = st.columns(3 if shape.outcomes else 2)
         against(picture, predictor, areas)
@@ -124,7 +122,7 @@ rows = [
 ]
 name = overview.pick(overview.overview(rows))
 shape, read = pilot.shape(name)
-st.markdown(f"**{literal(read.verdict)}**\n" + "".join(f"\n- {literal(remark)}" for remark in read.remarks))
+widgets.verdict("note", literal(read.verdict) + "\n" + "".join(f"\n- {literal(remark)}" for remark in read.remarks))
 if shape.column.levels or not shape.pictures:
     categories()
 else:

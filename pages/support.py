@@ -1,6 +1,7 @@
 """What each variable can be: the evidence, and the questions that only the user can answer."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import streamlit as st
@@ -19,7 +20,7 @@ from mice_core.ui.wording import evidence_in_words, support_in_words
 _MOST_CODES = 10  # impossible values that one click may turn into gaps
 
 
-def answer(answers: dict[str, Changes]) -> None:
+def answer(answers: Mapping[str, Changes]) -> None:
     now = session.require_table()
     plan = now.plan
     for name, changes in answers.items():
@@ -29,7 +30,7 @@ def answer(answers: dict[str, Changes]) -> None:
     session.update(plan=plan)
 
 
-def answer_button(label: str, answers: dict[str, Changes], **options: Any) -> None:
+def answer_button(label: str, answers: Mapping[str, Changes], **options: Any) -> None:
     st.button(label, on_click=widgets.guarded(answer), args=(answers,), **options)
 
 
@@ -69,7 +70,7 @@ def picture(name: str) -> tuple[style.Spec, list[str]]:
         for label, bound in zip(("Lower bound", "Upper bound"), layout.plan.variable(name).bounds)
         if math.isfinite(bound) and bars["left"].min() - span <= bound <= bars["right"].max() + span
     }
-    return style.spec(histograms.histogram(bars, name, bounds, 250)), evidence_in_words(support_evidence(observed))
+    return style.spec(histograms.histogram(bars, name, bounds, 300)), evidence_in_words(support_evidence(observed))
 
 
 def row(name: str) -> dict[str, Any]:

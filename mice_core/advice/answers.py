@@ -116,7 +116,7 @@ def answered(table: pd.DataFrame, plan: Plan, name: str, changes: Changes) -> Pl
     # Anything else changes what the variable can tell others, or which cells are gaps.
     opened = reopened(decided, name) if is_local else reopened(decided)
     if is_local:
-        kept = {key: getattr(before, key) for key in ("role", "derived") if key in (before.assumed or ())}
+        kept: Changes = {key: getattr(before, key) for key in ("role", "derived") if key in (before.assumed or ())}
         opened = assuming(opened, {name: kept})
     if "model" in changed:
         compile_joint(Layout.of(table, opened))

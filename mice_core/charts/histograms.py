@@ -11,6 +11,7 @@ from mice_core.charts.style import MODEL, MUTED, OBSERVED, SEVERITY, colours
 
 _IMPOSSIBLE = SEVERITY["problem"]
 _TOWERING = 4  # a mass this many times the tallest bin would flatten the rest on a linear axis
+_NARROW = alt.Legend(title=None, orient="top", labelFontSize=11, symbolSize=60, columnPadding=6, offset=4, padding=0)
 _TOOLTIP = [
     alt.Tooltip("label:N", title="Values"),
     alt.Tooltip("count:Q", title="Count", format=","),
@@ -19,7 +20,7 @@ _TOOLTIP = [
 
 
 def histogram(
-    bars: pd.DataFrame, name: str, bounds: Mapping[str, float] | None = None, height: int = 220
+    bars: pd.DataFrame, name: str, bounds: Mapping[str, float] | None = None, height: int = 260
 ) -> alt.LayerChart:
     """`bars`: left, right, part ("bin", "mass", "beyond"), label, count, share. `bounds` are rules, by their labels."""
     x, y = _axes(bars, name)
@@ -29,7 +30,7 @@ def histogram(
         layers.insert(
             0, rules.mark_rule(color=MUTED, strokeDash=[4, 3], strokeWidth=1.5).encode(x=x, tooltip="label:N")
         )
-    return alt.layer(*layers, height=height)
+    return alt.LayerChart(layer=layers, height=height)
 
 
 def draws_over_data(
@@ -38,24 +39,28 @@ def draws_over_data(
     name: str,
     bounds: tuple[float, float],
     tallest: float | None = None,
-    height: int = 190,
+    height: int = 280,
 ) -> alt.LayerChart:
     """Both frames are as for `histogram`, on the same bins. Charts with the same `tallest` share their axis."""
     x, y = _axes(observed, name, tallest)
     bins, (lower, upper) = drawn[drawn["part"] != "mass"], bounds
-    steps = pd.concat([bins, bins.tail(1).assign(left=bins["right"].iloc[-1])]).assign(source="Model's draws")
+    steps = pd.concat([bins, bins.tail(1).assign(left=bins["right"].iloc[-1])]).assign(source="Drawn")
     middle = (bins["left"] + bins["right"]) / 2
     outside = bins[((middle < lower) | (middle > upper)) & (bins["count"] > 0)].assign(source="Impossible")
-    meanings = {"Observed": OBSERVED, "Model's draws": MODEL} | ({"Impossible": _IMPOSSIBLE} if len(outside) else {})
-    colour = colours(meanings)
-    masses = drawn[drawn["part"] == "mass"].assign(source="Model's draws")
-    return alt.layer(
-        *_observed(observed, x, y, opacity=0.55),
-        alt.Chart(outside).mark_rect(opacity=0.8).encode(x=x, x2="right", y=y, y2=alt.datum(0), color=colour),
-        alt.Chart(steps).mark_line(interpolate="step-after", strokeWidth=2, clip=True).encode(x=x, y=y, color=colour),
-        alt.Chart(masses)
-        .mark_point(shape="diamond", filled=True, size=90, opacity=1)
-        .encode(x=x, y=y, color=colour, tooltip=_TOOLTIP),
+    meanings = {"Observed": OBSERVED, "Drawn": MODEL} | ({"Impossible": _IMPOSSIBLE} if len(outside) else {})
+    colour = colours(meanings).legend(_NARROW)
+    masses = drawn[drawn["part"] == "mass"].assign(source="Drawn")
+    return alt.LayerChart(
+        layer=[
+            *_observed(observed, x, y, opacity=0.55),
+            alt.Chart(outside).mark_rect(opacity=0.8).encode(x=x, x2="right", y=y, y2=alt.datum(0), color=colour),
+            alt.Chart(steps)
+            .mark_line(interpolate="step-after", strokeWidth=2, clip=True)
+            .encode(x=x, y=y, color=colour),
+            alt.Chart(masses)
+            .mark_point(shape="diamond", filled=True, size=90, opacity=1)
+            .encode(x=x, y=y, color=colour, tooltip=_TOOLTIP),
+        ],
         height=height,
     )
 
@@ -67,12 +72,10 @@ def levels(observed: pd.DataFrame, name: str, drawn: pd.DataFrame | None = None)
     tooltip = [alt.Tooltip("level:N", title="Level"), *_TOOLTIP[1:]]
     layers = [alt.Chart(observed).mark_bar(color=OBSERVED, opacity=1 if drawn is None else 0.55)]
     if drawn is not None:
-        marks = alt.Chart(drawn.assign(source="Model's draws")).mark_point(
-            shape="diamond", filled=True, size=90, opacity=1
-        )
-        layers.append(marks.encode(color=colours({"Observed": OBSERVED, "Model's draws": MODEL})))
-    height = min(max(26 * len(observed) + 80, 190), 640)
-    return alt.layer(*(layer.encode(x=x, y=y, tooltip=tooltip) for layer in layers), height=height)
+        marks = alt.Chart(drawn.assign(source="Drawn")).mark_point(shape="diamond", filled=True, size=90, opacity=1)
+        layers.append(marks.encode(color=colours({"Observed": OBSERVED, "Drawn": MODEL}).legend(_NARROW)))
+    height = min(max(28 * len(observed) + 120, 230), 640)
+    return alt.LayerChart(layer=[*(layer.encode(x=x, y=y, tooltip=tooltip) for layer in layers)], height=height)
 
 
 def _axes(bars: pd.DataFrame, name: str, tallest: float | None = None) -> tuple[alt.X, alt.Y]:
@@ -83,7 +86,7 @@ def _axes(bars: pd.DataFrame, name: str, tallest: float | None = None) -> tuple[
         alt.X("left:Q", title=name, scale=alt.Scale(zero=False, nice=False, padding=10), axis=alt.Axis(tickCount=6)),
         alt.Y(
             "share:Q",
-            title="Share (square-root axis)" if towers else "Share",
+            title="Share (√ axis)" if towers else "Share",
             scale=alt.Scale(type="sqrt" if towers else "linear", domain=[0, top], nice=False),
             axis=alt.Axis(
                 format="~%", **{"values": [0, 0.01, 0.05, 0.15, 0.3, 0.5, 0.8]} if towers else {"tickCount": 4}
@@ -109,7 +112,9 @@ def _mass_labels(bars: pd.DataFrame, x: alt.X, y: alt.Y) -> list[alt.Chart]:
     marked = marked.assign(text=[f"{s:.{int(s < 0.1)}%} {label}" for s, label in zip(marked["share"], marked["label"])])
     is_left = marked["left"] < (bars["left"].min() + bars["right"].max()) / 2
     return [
-        alt.Chart(side).mark_text(align=align, dx=dx, dy=-8, color=MUTED).encode(x=x, y=y, text="text:N")
-        for side, align, dx in ((marked[is_left], "left", 5), (marked[~is_left], "right", 2))
+        alt.Chart(side)
+        .mark_text(align="left" if dx > 0 else "right", dx=dx, dy=-8, color=MUTED)
+        .encode(x=x, y=y, text="text:N")
+        for side, dx in ((marked[is_left], 5), (marked[~is_left], -5))
         if len(side)
     ]

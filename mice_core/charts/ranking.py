@@ -22,9 +22,11 @@ def ranking(losses: pd.DataFrame) -> alt.LayerChart:
         tooltip=[alt.Tooltip("label:N", title="Model"), alt.Tooltip("verdict:N", title="Verdict")],
     )
     title = "Held-out log score behind the best, per 100 rows"
-    return alt.layer(
-        alt.Chart(pd.DataFrame({"loss": [0]})).mark_rule(color=MUTED, strokeDash=[4, 3]).encode(x="loss:Q"),
-        base.mark_rule(strokeWidth=2).encode(x=alt.X("low:Q", title=title, scale=scale, axis=axis), x2="high"),
-        base.mark_circle(size=70, opacity=1).encode(x="loss:Q"),
-        height=24 * len(losses) + 110,
+    return alt.LayerChart(
+        layer=[
+            alt.Chart(pd.DataFrame({"loss": [0]})).mark_rule(color=MUTED, strokeDash=[4, 3]).encode(x="loss:Q"),
+            base.mark_rule(strokeWidth=2).encode(x=alt.X("low:Q", title=title, scale=scale, axis=axis), x2="high"),
+            base.mark_circle(size=70, opacity=1).encode(x="loss:Q"),
+        ],
+        height=26 * len(losses) + 130,
     )

@@ -7,18 +7,20 @@ import pandas as pd
 
 from mice_core.charts.style import MODEL, MUTED, OBSERVED, colours
 
-_HEIGHT = 230
-_REACH = 4.0  # of the residual axis; points beyond it are drawn on its edge
+_HEIGHT = 260
+_REACH = 4.0  # points beyond it are drawn there; the Q-Q plot shows how far they go
 _GROUP = [alt.Tooltip("label:N", title="Group"), alt.Tooltip("rows:Q", title="Rows", format=",")]
 
 
 def qq(quantiles: pd.DataFrame) -> alt.LayerChart:
     """`quantiles`: expected, residual, low, high."""
     base = alt.Chart(quantiles).encode(x=alt.X("expected:Q", title="Expected under a right model"))
-    return alt.layer(
-        base.mark_area(color=MODEL, opacity=0.22).encode(y=alt.Y("low:Q", title="Residual"), y2="high"),
-        base.mark_line(color=MODEL, strokeWidth=1).encode(y="expected:Q"),
-        base.mark_circle(color=OBSERVED, size=22, opacity=0.9).encode(y="residual:Q"),
+    return alt.LayerChart(
+        layer=[
+            base.mark_area(color=MODEL, opacity=0.22).encode(y=alt.Y("low:Q", title="Residual"), y2="high"),
+            base.mark_line(color=MODEL, strokeWidth=1).encode(y="expected:Q"),
+            base.mark_circle(color=OBSERVED, size=22, opacity=0.9).encode(y="residual:Q"),
+        ],
         height=_HEIGHT,
     )
 
@@ -32,13 +34,15 @@ def residual_trend(trend: pd.DataFrame, points: pd.DataFrame, against: str) -> a
     dots = alt.Chart(points).mark_circle(color=MUTED, size=10, opacity=0.35)
     y = alt.Y("residual:Q", title="Residual", scale=alt.Scale(nice=False))
     layers = _against_band(trend, x, "mean", "Residual" if len(points) else "Mean residual", 0)
-    return alt.layer(*[dots.encode(x=x, y=y)] * bool(len(points)), *layers, height=_HEIGHT)
+    return alt.LayerChart(layer=[*[dots.encode(x=x, y=y)] * bool(len(points)), *layers], height=_HEIGHT)
 
 
 def spread_trend(trend: pd.DataFrame, against: str) -> alt.LayerChart:
     """`trend`: x, label, rows, sd, sd_low, sd_high."""
     shown = trend[trend["rows"] >= 5]
-    return alt.layer(*_against_band(shown, _x(trend, against), "sd", "Spread of residuals", 1), height=_HEIGHT)
+    return alt.LayerChart(
+        layer=[*_against_band(shown, _x(trend, against), "sd", "Spread of residuals", 1)], height=_HEIGHT
+    )
 
 
 def shares(frame: pd.DataFrame, against: str, title: str) -> alt.LayerChart:
@@ -47,10 +51,12 @@ def shares(frame: pd.DataFrame, against: str, title: str) -> alt.LayerChart:
     y = alt.Y("low:Q", title=title, axis=alt.Axis(format="%", tickCount=5, titleLimit=170), scale=alt.Scale(zero=False))
     model = alt.Chart(frame.assign(source="Its model")).encode(x=_x(frame, against), y="predicted:Q", color=colour)
     tooltip = [*_GROUP, *(alt.Tooltip(f"{f}:Q", title=f.capitalize(), format=".1%") for f in ("observed", "predicted"))]
-    return alt.layer(
-        base.mark_rule(color=OBSERVED).encode(y=y, y2="high"),
-        model.mark_tick(thickness=2.5, size=26, opacity=1) if _is_category(frame) else model.mark_line(),
-        base.mark_circle(color=OBSERVED, size=55, opacity=1).encode(y="observed:Q", tooltip=tooltip),
+    return alt.LayerChart(
+        layer=[
+            base.mark_rule(color=OBSERVED).encode(y=y, y2="high"),
+            model.mark_tick(thickness=2.5, size=26, opacity=1) if _is_category(frame) else model.mark_line(),
+            base.mark_circle(color=OBSERVED, size=55, opacity=1).encode(y="observed:Q", tooltip=tooltip),
+        ],
         height=_HEIGHT,
     )
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mice_core.shape.histogram import masses_of
+from mice_core.arrays import Array
 from mice_core.shape.pictures import IN_USE, Picture, Shape
-from mice_core.shape.residuals import Departure, Groups, moment
+from mice_core.shape.residuals import Departure, Groups, distance_from_normal, moment
 
 FEWEST = 30  # observed values from which a shape can be read
 _ERRORS = 3.0  # standard errors
@@ -47,7 +47,7 @@ class Faults:
             )
         elif widens:
             spread = f"spread changes with {widens[0]}"
-        impossible = f"{picture.impossible:.1%} impossible" if picture.impossible > _IMPOSSIBLE else None
+        impossible = f"{picture.impossible:.1%} of draws impossible" if picture.impossible > _IMPOSSIBLE else None
         return cls(outline(z), spread, impossible, drifts, widens)
 
     @property
@@ -69,7 +69,7 @@ class Reading:
     predictors: tuple[str, ...]  # the most telling first
 
 
-def outline(values: np.ndarray) -> str | None:
+def outline(values: Array) -> str | None:
     """How the values depart from a bell, if clearly."""
     skewness, excess, error = moment(values, 3), moment(values, 4) - 3, math.sqrt(6 / len(values))
     if abs(skewness) > max(_SKEWED, _ERRORS * error):
@@ -84,7 +84,7 @@ def histogram_in_words(shape: Shape) -> str:
     if levels := shape.column.levels:
         counts = np.bincount(observed.astype(int), minlength=len(levels))
         return f"{len(levels)} levels, the rarest seen {counts.min():,} time{'s' * int(counts.min() != 1)}"
-    masses = masses_of(shape.layout, shape.name)
+    masses = shape.masses
     parts = [f"{np.mean(observed == mass):.0%} at {mass:g}" for mass in masses]
     if (rest := observed[~np.isin(observed, masses)]).size >= FEWEST:
         parts.append(f"{'the rest ' * bool(masses)}{outline(rest) or 'roughly symmetric'}")
@@ -128,13 +128,14 @@ def reading(shape: Shape) -> Reading:
         return Reading(verdict, (), {}, next(iter(pictures), None), tuple(shape.predictors))
     faults = {label: Faults.of(shape, picture) for label, picture in pictures.items()}
     scales = {label: found for label, found in faults.items() if label != IN_USE}
-    best = min(scales, key=lambda label: len(scales[label].of_family), default=next(iter(faults), None))
+    best = _best(pictures, scales) if scales else next(iter(faults), None)
     missed, in_use, remarks = missed_shares(shape), faults.get(IN_USE), []
     verdict = f"{shape.name}: {histogram_in_words(shape)}. " + _verdict(shape, scales, best, bool(missed))
     if shape.masses:
         remarks.append("No scale smooths out a point mass. It needs a chance of its own, as in a two-part model.")
     if in_use:
-        remarks.append(f"Under its model, {shape.step.own.model.label}: {in_use}.")
+        left = in_use if in_use.of_family or in_use.drifts else "no clear pattern is left"
+        remarks.append(f"Under its model, {shape.step.own.model.label}: {left}.")
     drifts = in_use.drifts if in_use else faults[best].drifts if best else ()
     if curved := [other for other in drifts if other in shape.terms]:
         remarks.append(f"The mean bends along {_listed(curved)}. That calls for a curved term, not for another scale.")
@@ -148,6 +149,16 @@ def reading(shape: Shape) -> Reading:
         strength = {o: np.nan_to_num(abs(np.corrcoef(values[o][shape.is_known], y)[0, 1])) for o in shape.predictors}
     ordered = dict.fromkeys([*telling, *sorted(strength, key=strength.__getitem__, reverse=True)])
     return Reading(verdict, tuple(remarks), faults, best, tuple(ordered))
+
+
+def _best(pictures: dict[str, Picture], scales: dict[str, Faults]) -> str:
+    """The plainest scale if it has no fault. Else, of those with the fewest, the first that is about the closest."""
+    fewest = min(len(found.of_family) for found in scales.values())
+    tied = [label for label, found in scales.items() if len(found.of_family) == fewest]
+    if not fewest and tied[0] == next(iter(scales)):
+        return tied[0]
+    distances = {label: distance_from_normal(pictures[label].residuals) for label in tied}
+    return next(label for label in tied if distances[label] <= 1.2 * min(distances.values()) + 0.5)
 
 
 def _verdict(shape: Shape, scales: dict[str, Faults], best: str | None, misses_shares: bool) -> str:

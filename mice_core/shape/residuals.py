@@ -71,11 +71,21 @@ def trend(residuals: Array, groups: Groups) -> pd.DataFrame:
 def quantiles(residuals: Array) -> pd.DataFrame:
     """Points of a normal Q-Q plot: expected, residual, and the low and high of that order statistic's 95% range."""
     count = len(residuals)
-    expected = ndtri((np.arange(count) + 0.625) / (count + 0.25))  # Blom's positions
+    expected = _expected(count)
     shown = np.unique(np.searchsorted(expected, np.linspace(expected[0], expected[-1], _QUANTILES)))
     shown = np.arange(count) if count <= _QUANTILES else shown
     low, high = ndtri(betaincinv(shown + 1, count - shown, [[0.025], [0.975]]))
     return pd.DataFrame({"expected": expected[shown], "residual": np.sort(residuals)[shown], "low": low, "high": high})
+
+
+def distance_from_normal(residuals: Array) -> float:
+    """The sum of squares about the Q-Q plot's line: a few units under a right model, whatever the number of rows."""
+    return float(np.sum((np.sort(residuals) - _expected(len(residuals))) ** 2))
+
+
+def _expected(count: int) -> Array:
+    """Normal order statistics, by Blom's positions."""
+    return ndtri((np.arange(count) + 0.625) / (count + 0.25))
 
 
 def shares(observed: Array, drawn: Array, values: Mapping[str, float], groups: Groups) -> pd.DataFrame:

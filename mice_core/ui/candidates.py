@@ -14,6 +14,7 @@ from mice_core.advice.heldout import CLEARLY, Gain
 from mice_core.charts import histograms, style
 from mice_core.charts.ranking import STANDINGS, ranking
 from mice_core.joint import Layout, support_of
+from mice_core.models import MODELS
 from mice_core.shape import Bins, level_shares, masses_of
 from mice_core.ui import session, widgets
 from mice_core.ui.text import literal
@@ -50,7 +51,7 @@ def side_by_side(layout: Layout, name: str, comparison: Comparison, in_use: str,
                 is_possible = share < 5e-7
                 words = "No impossible draws" if is_possible else f"{_percent(share)} of draws impossible"
                 st.markdown(widgets.badge("fine" if is_possible else "problem", words))
-                st.caption(f"**Assumes:** {literal(row['assumes'])}  \n{literal(row['verdict'])}")
+                st.caption(f"**Assumes:** {literal(_assumes(row))}  \n{literal(row['verdict'])}")
                 st.button(
                     "In use" if label == in_use else "Use this model",
                     key=f"use {position}",
@@ -58,6 +59,11 @@ def side_by_side(layout: Layout, name: str, comparison: Comparison, in_use: str,
                     on_click=use,
                     args=(row["keys"],),
                 )
+
+
+def _assumes(row: pd.Series) -> str:
+    part = row["keys"]["positive_part"]
+    return f"{row['assumes']} Those: {MODELS[part].assumes}" if part else row["assumes"]
 
 
 def _percent(share: float) -> str:
@@ -108,17 +114,17 @@ def ranked(comparison: Comparison, has_units: bool) -> None:
             f"A line spans {CLEARLY:g} standard errors either way; one that misses zero is clearly worse."
         )
     st.dataframe(
-        table[["label", "verdict", "impossible", *["crps"] * has_units, "assumes"]],
+        table[["label", "verdict", "impossible", *["crps"] * has_units]],
         column_config={
             "label": "Model",
-            "verdict": st.column_config.TextColumn("Why it won or lost", width="large"),
+            "verdict": "Why it won or lost",
             "impossible": st.column_config.NumberColumn("Impossible", format="percent", step=0.001),
             "crps": st.column_config.NumberColumn(
                 "Error", format="%.4g", help="Held-out CRPS, in the variable's own units. Smaller is better."
             ),
-            "assumes": "Assumes",
         },
         hide_index=True,
         row_height=28,
+        height="content",
         placeholder="",
     )

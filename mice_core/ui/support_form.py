@@ -32,11 +32,9 @@ def edits(layout: Layout, name: str) -> dict[str, Any]:
         }
         left, right = st.columns(2)
         with left:
-            given["lower"] = _bound(
-                layout, name, "Can it be negative? Its lowest possible value", now["lower"], -1, key
-            )
+            given["lower"] = _bound(layout, name, "Lowest possible value", now["lower"], -1, key)
         with right:
-            given["upper"] = _bound(layout, name, "Its highest possible value", now["upper"], 1, key)
+            given["upper"] = _bound(layout, name, "Highest possible value", now["upper"], 1, key)
         left, right = st.columns(2)
         given["detection_limit"] = _number(
             left,
@@ -87,7 +85,7 @@ def _bound(layout: Layout, name: str, label: str, now: float | str, side: int, k
     kind = (
         _COLUMN if isinstance(now, str) else _NONE if math.isinf(now) else _ZERO if now == 0 and side < 0 else _NUMBER
     )
-    words = {_NONE: "Yes: no lower bound", _ZERO: "No: zero"} if side < 0 else {}
+    words = {_NONE: "None: can be negative", _ZERO: "Zero: never negative"} if side < 0 else {}
     kind = st.selectbox(label, options, options.index(kind), lambda o: words.get(o, o), key=f"bound {side} {key}")
     which = "Lower bound" if side < 0 else "Upper bound"
     given: float | str | None = 0.0 if kind == _ZERO else side * math.inf
