@@ -100,7 +100,9 @@ results = st.container()
 about_figures, about_methods = st.columns(2, gap="large")
 with about_figures:
     st.header("Terms", anchor=False)
-    teaching.terms(("Bias", "Coverage", "Width", "Impossible values", "Monte Carlo error", *get_args(Mechanism)))
+    teaching.terms(
+        ("Bias", "Coverage", "Too sure", "Width", "Impossible values", "Monte Carlo error", *get_args(Mechanism))
+    )
 with about_methods:
     st.header("Methods", anchor=False)
     st.markdown("\n".join(f"- **{name}.** {method.description}" for name, method in METHODS.items()))

@@ -11,7 +11,7 @@ def bench(number: int) -> None:
     lesson = LESSONS[number]
     keys = {name: f"{name}{number}" for name in lesson.controls}
     left, right = st.columns([1, 3.6], gap="medium")
-    with left, st.container(gap="xxsmall"):
+    with left, st.container(gap="xsmall"):
         values = {name: teaching.control(control, keys[name]) for name, control in lesson.controls.items()}
         starts = {keys[name]: control.start for name, control in lesson.controls.items()}
         with st.container(horizontal=True):

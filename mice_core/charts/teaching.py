@@ -1,4 +1,5 @@
-"""The charts of the lessons, the cases and the lab. Each has few layers, as it is redrawn at every move of a slider.
+"""The charts of the lessons, the cases and the lab. They are redrawn at every move of a slider, so they are
+written as Vega-Lite directly, without the cost of building Altair's objects.
 
 A frame's `series` column names what a row belongs to, and `meanings` gives each series its colour.
 """
@@ -15,9 +16,10 @@ import pandas as pd
 from mice_core.arrays import Array
 from mice_core.charts import style
 
-HEIGHT = 290
+HEIGHT = 310
 Meanings = Mapping[str, str]
 Range = tuple[float, float]
+_LEGIBLE = {"labelFontSize": 13, "titleFontSize": 14, "titlePadding": 6, "labelPadding": 4, "tickCount": 8}
 
 
 def tidy(x: Array | float, heights: Mapping[str, Array | float]) -> pd.DataFrame:
@@ -39,14 +41,26 @@ def _data(frame: pd.DataFrame) -> dict[str, Any]:
 
 
 def _colour(meanings: Meanings, columns: int = 0) -> dict[str, Any]:
-    legend = {"title": None, "orient": "top", "columns": columns, "labelLimit": 260, "symbolOpacity": 1}
+    legend = {"title": None, "orient": "top", "columns": columns, "labelLimit": 260, "symbolOpacity": 1, "offset": 2}
     scale = {"domain": list(meanings), "range": list(meanings.values())}
     return {"field": "series", "type": "nominal", "scale": scale, "legend": legend | {"labelFontSize": 13}}
 
 
+def _dashes(meanings: Meanings) -> dict[str, Any]:
+    """A wrong method's line is dotted as well as red, for readers who cannot tell red from green."""
+    wrong = [series for series, colour in meanings.items() if colour == style.SEVERITY["problem"]]
+    return {"condition": {"test": {"field": "series", "oneOf": wrong or [""]}, "value": [3, 3]}, "value": [1, 0]}
+
+
 def _number(field: str, title: str | None, ends: Range | None = None, **axis: Any) -> dict[str, Any]:
     scale = {"domain": list(ends), "nice": False} if ends else {}
-    return {"field": field, "type": "quantitative", "title": title, "scale": scale | {"zero": False}, "axis": axis}
+    return {
+        "field": field,
+        "type": "quantitative",
+        "title": title,
+        "scale": scale | {"zero": False},
+        "axis": _LEGIBLE | axis,
+    }
 
 
 def _layer(frame: pd.DataFrame, mark: dict[str, Any], **encoding: Any) -> style.Spec:
@@ -71,14 +85,14 @@ def densities(
     y = _number("y", "Density", (0, 1.08 * float(curves["y"].max())), tickCount=4, grid=False)
     shapes = [
         _layer(curves, {"type": "area", "opacity": 0.14}, x=x, y=y | {"stack": None}, color=colour),
-        _layer(curves, {"type": "line", "strokeWidth": 2.5}, x=x, y=y, color=colour),
+        _layer(curves, {"type": "line", "strokeWidth": 2.5}, x=x, y=y, color=colour, strokeDash=_dashes(meanings)),
     ]
     layers = [{"layer": shapes}]
     if masses is not None:
         share = _number("y", "Share on one exact value", (0, 1.08), format="%", tickCount=4, orient="right")
         label = {"field": "y", "type": "quantitative", "format": ".1%"}
         bars = _layer(masses, {"type": "bar", "width": 14}, x=x, y=share, y2={"datum": 0}, color=colour)
-        text = {"type": "text", "dy": -9, "dx": 4, "align": "left", "fontSize": 14, "fontWeight": "bold"}
+        text = {"type": "text", "dy": -16, "fontSize": 14, "fontWeight": "bold"}
         layers.append({"layer": [bars, _layer(masses, text, x=x, y=share, text=label, color=colour)]})
     if marks:
         at = pd.DataFrame({"series": list(marks), "x": list(marks.values())})
@@ -105,19 +119,19 @@ def scatter(
 def probabilities(bars: pd.DataFrame, meanings: Meanings, title: str, chosen: str) -> style.Spec:
     """Bars of series, x (a label) and y (a probability). Those at `chosen` stand out."""
     encoding = {
-        "x": {"field": "x", "type": "nominal", "title": None, "sort": None, "axis": {"labelAngle": 0}},
+        "x": {"field": "x", "type": "nominal", "title": None, "sort": None, "axis": _LEGIBLE | {"labelAngle": 0}},
         "xOffset": {"field": "series", "sort": None},
         "y": _number("y", title, (0, 1.08), tickCount=5),
         "color": _colour(meanings),
-        "opacity": {"condition": {"test": {"field": "x", "equal": chosen}, "value": 1}, "value": 0.5},
     }
+    opacity = {"condition": {"test": {"field": "x", "equal": chosen}, "value": 1}, "value": 0.45}
     label = {"field": "y", "type": "quantitative", "format": ".3f"}
     text = _layer(bars, {"type": "text", "dy": -9, "fontSize": 14, "fontWeight": "bold"}, **encoding, text=label)
-    return _chart([_layer(bars, {"type": "bar"}, **encoding), text], title)
+    return _chart([_layer(bars, {"type": "bar"}, **encoding, opacity=opacity), text], title)
 
 
 def against_truth(
-    intervals: pd.DataFrame, meanings: Meanings, title: str, truth: float, label: str = "Truth", height: int = HEIGHT
+    intervals: pd.DataFrame, meanings: Meanings, title: str, truth: float, label: str = "Truth"
 ) -> style.Spec:
     """An interval (estimate, low, high) for each series, beside the true value."""
     low, high = min(intervals["low"].min(), truth), max(intervals["high"].max(), truth)
@@ -134,7 +148,7 @@ def against_truth(
         _layer(intervals, {"type": "rule", "strokeWidth": 3}, x=x | {"field": "low"}, x2={"field": "high"}, **shared),
         _layer(intervals, {"type": "circle", "size": 110, "opacity": 1}, x=x, **shared),
     ]
-    return _chart(layers, f"{title}: intervals against the truth", height)
+    return _chart(layers, f"{title}: intervals against the truth")
 
 
 def piled_intervals(intervals: pd.DataFrame, methods: list[str], title: str, truth: float, studies: int) -> style.Spec:

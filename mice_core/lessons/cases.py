@@ -155,7 +155,7 @@ CASES = (
     Case(
         "Sleep and reaction time",
         "Both short and long nights are thought to slow people down. The wrist monitor often failed, more so for slow "
-        "responders, but everyone kept a diary. A colleague's draft uses ordinary chained equations, with every column.",
+        "responders, but all kept a diary. A colleague's draft uses ordinary chained equations, with every column.",
         "Coefficient of sleep_h²",
         Scenario(
             _sleep,
@@ -176,7 +176,7 @@ CASES = (
     Case(
         "The week-4 visit",
         "In a blood pressure trial, controls who read high at week 4 often left to seek treatment, as did treated "
-        "patients who read low and felt faint. The protocol analyses only week 12, so a colleague set `bp_week4` aside.",
+        "patients who read low and felt faint. Only week 12 is analysed, so a colleague set `bp_week4` aside.",
         "Coefficient of treated",
         Scenario(
             _trial,

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from mice_core.arrays import Array
-from mice_core.charts.style import IMPUTED, MODEL, MUTED, OBSERVED, SEVERITY, TRUTH
-from mice_core.charts.teaching import densities, histograms, probabilities, scatter, tidy
+from mice_core.charts.compatibility import record_curves
+from mice_core.charts.style import IMPUTED, MODEL, MUTED, OBSERVED, TRUTH, spec
+from mice_core.charts.teaching import HEIGHT, densities, histograms, probabilities, scatter, tidy
 from mice_core.lessons import exercises
 from mice_core.lessons.lesson import Lesson, Outcome, Slider, Switch
 from mice_core.lessons.questions import Exercise, Pick
@@ -18,7 +19,7 @@ from mice_core.models import Design, Fit, Normal
 from mice_core.models.distributions import Gaussian
 from mice_core.sampler import draws
 
-WRONG = SEVERITY["problem"]
+_DRAWN, _PLAIN = "Drawn from", "Plain normal regression"  # as the Compatibility page names them
 _ROWS, _POINTS = 6_000, 250
 _Z = "The record's Z"
 
@@ -43,7 +44,8 @@ def _auxiliary(y: float, z: float, effect: float) -> Outcome:
             "Implied analysis": f"{intercept:.3g} + {slope:.3g}X",
         },
         f"Precisions add: 1 / 0.75 from Z and 3² / 4 from Y make {sd**-2:.3f}, so X has an SD of {sd:.4f} around "
-        f"{mean:.3f}. Averaged over Z, the mean of Y is 2 + 3X + {effect:g} × 0.5X = {intercept:.3g} + {slope:.3g}X, "
+        f"{mean:.3f}; without Z it would be drawn around {alone.moments()[0]:.3f}. Averaged over Z, the mean of Y is "
+        f"2 + 3X + {effect:g} × 0.5X = {intercept:.3g} + {slope:.3g}X, "
         f"with variance 4 + {effect:g}² × 0.75 = {variance:.4g}: still a straight line with an even spread.",
     )
 
@@ -68,9 +70,9 @@ AUXILIARY = Lesson(
     _auxiliary,
     "To check compatibility, write down one joint distribution and derive two things from it: the distribution to "
     "impute from, and the regression to be analysed. Here the first uses Y and Z, and the second comes out as a "
-    "plain regression of Y on X. So the imputation may know more than the analysis. Z can move the draws even when "
-    "it hardly narrows them, which is what removes bias when the gaps follow Z. The gap still gets a draw, not the "
-    "curve's mean.",
+    "plain regression of Y on X. So the imputation may know more than the analysis. Move the record's Z: it shifts the draws "
+    "even when it hardly narrows them, which is what removes bias when the gaps follow Z. The gap still gets a "
+    "draw, not the curve's mean.",
     ("Analysis", "Auxiliary", "Compatible"),
     (exercises.EXTRA_PREDICTOR, exercises.ANALYSIS_MEAN),
 )
@@ -92,8 +94,8 @@ def _half_imputed(curvature: float) -> tuple[Fit, Array, dict[str, Array]]:
 
     versions = {
         "Hidden": x[gaps],
-        "Product": draws.draw(lambda rows: Gaussian(0.5 * z[gaps][rows], 1.0), weight, len(gaps), True, rng),
-        "Normal regression": regression.at(design.take(gaps)).sample(rng, gaps.shape),
+        _DRAWN: draws.draw(lambda rows: Gaussian(0.5 * z[gaps][rows], 1.0), weight, len(gaps), True, rng),
+        _PLAIN: regression.at(design.take(gaps)).sample(rng, gaps.shape),
     }
     return regression, y[gaps], versions
 
@@ -101,17 +103,17 @@ def _half_imputed(curvature: float) -> tuple[Fit, Array, dict[str, Array]]:
 def _quadratic(y: float, z: float, curvature: float) -> Outcome:
     product = Product(Gaussian(0.5 * z, 1.0), lambda x: quadratic_outcome(x, curvature), y)
     regression, outcomes, versions = _half_imputed(curvature)
-    x = np.linspace(-5, 4, 226)
+    x = np.linspace(-7, 4, 221)
     curves = {
-        "Covariate model": density(product.covariate, x),
-        "Likelihood": product.likelihood(x),
-        "Product": product.density(x),
-        "Normal regression": density(regression.at(Design.of(np.array([y]), np.array([z]))), x),
+        "Its own model": density(product.covariate, x),
+        "Likelihood (rescaled)": product.likelihood(x),
+        _DRAWN: product.density(x),
+        _PLAIN: density(regression.at(Design.of(np.array([y]), np.array([z]))), x),
     }
-    colours = {"Product": MODEL, "Normal regression": WRONG}
-    meanings = {"Covariate model": MUTED, "Likelihood": OBSERVED} | colours
-    left = densities(tidy(x, curves), meanings, "The record's missing X", columns=2)
+    frame = tidy(x, curves).set_axis(["curve", "value", "height"], axis=1)
+    left = spec(record_curves(frame, "The record's missing X").properties(height=HEIGHT).configure_legend(columns=2))
 
+    colours = {_DRAWN: IMPUTED, _PLAIN: MUTED}
     fitted = {name: Normal().fit(Design.of(xs, xs**2), outcomes).coefficients[0] for name, xs in versions.items()}
     across = np.linspace(-3.5, 3.5, 29)
     lines = tidy(across, {name: np.polyval(each[::-1], across) for name, each in fitted.items()})
@@ -125,8 +127,8 @@ def _quadratic(y: float, z: float, curvature: float) -> Outcome:
         (left, right),
         {
             "X² in the hidden values": f"{fitted['Hidden'][2]:z.2f}",
-            "X² from the product": f"{fitted['Product'][2]:z.2f}",
-            "X² from the regression": f"{fitted['Normal regression'][2]:z.2f}",
+            "X² from the product": f"{fitted[_DRAWN][2]:z.2f}",
+            "X² from the regression": f"{fitted[_PLAIN][2]:z.2f}",
         },
         "Up to a constant, the product is exp({:.4g}) at X = 0, exp({:.4g}) at 1 and exp({:.4g}) at 2. ".format(
             *exponents
@@ -138,14 +140,14 @@ def _quadratic(y: float, z: float, curvature: float) -> Outcome:
 
 QUADRATIC = Lesson(
     "A curved analysis: model times likelihood",
-    "The analysis is Y = 1 + 2X + 0.5X² plus noise. A gap in X is drawn from what Z says, times how well X explains Y.",
+    "The analysis is Y = 1 + 2X + 0.5X² plus noise. X is drawn from a product: its model times the likelihood of Y.",
     Pick(
         "With a strong curve and a low Y, the right distribution for X has…",
         "Two peaks",
         "Set the curvature to 1.5 and Y to 3: an X on either side of the parabola explains that Y.",
         {
             "One bell-shaped peak": "Set the curvature to 1.5 and Y to 3. How many values of X give that Y?",
-            "No peak": "Set the curvature to 1.5 and Y to 3, and look at the product.",
+            "No peak": "Set the curvature to 1.5 and Y to 3, and look at the orange curve.",
         },
     ),
     {
@@ -154,7 +156,7 @@ QUADRATIC = Lesson(
         "curvature": Slider("Curvature (coefficient of X²)", 0.5, 0.0, 1.5, 0.25),
     },
     _quadratic,
-    "The covariate model proposes values of X, and the analysis itself, square included, says how well each would "
+    "X's own covariate model proposes values, and the analysis itself, square included, says how well each would "
     "explain the outcome. Their product is the compatible distribution, and it is what this app draws from once an "
     "analysis is stated. A normal regression of X on Y and Z looks reasonable, but it can only lay its draws along "
     "a straight band. Those rows then dilute the curve that the study set out to measure. With the curvature at 0 "

@@ -7,14 +7,16 @@ import pandas as pd
 from scipy.special import expit
 
 from mice_core.arrays import Array
-from mice_core.charts.style import IMPUTED, MODEL, OBSERVED, TRUTH
-from mice_core.charts.teaching import densities, histograms, scatter, tidy
+from mice_core.charts.residuals import qq, residual_trend, spread_trend
+from mice_core.charts.style import IMPUTED, MODEL, OBSERVED, TRUTH, Spec, spec
+from mice_core.charts.teaching import HEIGHT, densities, histograms, tidy
 from mice_core.lessons import exercises
 from mice_core.lessons.lesson import Lesson, Outcome, Slider, Switch
 from mice_core.lessons.questions import Exercise, Pick
-from mice_core.lessons.worked import density, lognormal
+from mice_core.lessons.worked import density, lognormal, share_below
 from mice_core.models import Design, Normal
 from mice_core.models.distributions import Gaussian
+from mice_core.shape.residuals import Groups, moment, quantiles, trend
 
 _ROWS, _POINTS = 4_000, 400
 _STANDARD = Gaussian(0.0, 1.0)
@@ -33,28 +35,24 @@ def _skewed(scores: Array, skew: float) -> Array:
     return _standardised(lognormal(0.0, skew).value(scores) if skew else scores)
 
 
-def _skewness(values: Array) -> float:
-    return round(float(np.mean(_standardised(values) ** 3)), 1) + 0.0
-
-
 def _shapes(slope: float, predictor: float, errors: float) -> Outcome:
     x = _skewed(_X, predictor)
     y = 12 + slope * 4 * x + 3 * _skewed(_NOISE, errors)
     design = Design.of(x)
     residuals = Normal().fit(design, y).at(design).score(y)
 
-    def beside_a_normal(values: Array, name: str, title: str) -> object:
+    def beside_a_normal(values: Array, name: str, title: str) -> Spec:
         edges = values.mean() + values.std() * np.linspace(-4, 6, 41)
         normal = tidy(edges, {"Normal curve": density(Gaussian(values.mean(), values.std()), edges)})
         curves = pd.concat([histograms(edges, {name: values}), normal])
         return densities(curves, {name: OBSERVED, "Normal curve": MODEL}, title)
 
-    marginal, conditional = _skewness(y), _skewness(residuals)
+    marginal, conditional = moment(y, 3), moment(residuals, 3)
     looks = "skewed" if marginal > 0.5 else "about symmetric"
-    suits = "are skewed, so a normal model is wrong" if conditional > 0.5 else "are about symmetric, as it assumes"
+    suits = "are skewed, so it is the wrong model" if conditional > 0.5 else "are about symmetric, as it assumes"
     return Outcome(
         (beside_a_normal(y, "All of y", "y: the marginal shape"), beside_a_normal(residuals, "Given x", "Residual")),
-        {"Skewness of y": f"{marginal:.1f}", "Skewness of the residuals": f"{conditional:.1f}"},
+        {"Skewness of y": f"{marginal:z.1f}", "Skewness of the residuals": f"{conditional:z.1f}"},
         f"In these {_ROWS:,} simulated rows the histogram of y is {looks}. The normal model's residuals {suits}.",
     )
 
@@ -106,10 +104,10 @@ SHAPES = Lesson(
 )
 
 _PLAIN, _SQUARED, _VARYING, _BOTH = "Normal", "Add x²", "Let the spread vary", "Both"
-_BANDS = 8
+_MEAN, _SPREAD, _TAILS = "Their mean", "Their spread", "Their tails"
 
 
-def _diagnostics(model: str, curvature: float, spread: float, tails: float, selection: float) -> Outcome:
+def _diagnostics(chart: str, model: str, curvature: float, spread: float, tails: float, selection: float) -> Outcome:
     rng = np.random.default_rng(6)
     errors = _standardised(np.sinh(tails * _NOISE) if tails else _NOISE)
     y = 12 + 3 * _X + curvature * (_X**2 - 1) + 3 * np.exp(spread * _X) * errors
@@ -119,29 +117,29 @@ def _diagnostics(model: str, curvature: float, spread: float, tails: float, sele
     fit = Normal(varying_spread=model in (_VARYING, _BOTH)).fit(seen, y[~is_gap])
     x, residuals, imputed = _X[~is_gap], fit.at(seen).score(y[~is_gap]), fit.at(gaps).sample(rng, (5, gaps.size))
 
-    bands = np.array_split(np.argsort(x), _BANDS)
-    centres = np.array([x[band].mean() for band in bands])
-    low, middle, high = np.array([np.quantile(residuals[band], [0.1, 0.5, 0.9]) for band in bands]).T
-    lines = tidy(centres, {"low": low, "middle": middle, "high": high}).rename(columns={"series": "part"})
-    points, label = tidy(x[:_POINTS], {"Observed": residuals[:_POINTS]}), "10th, 50th, 90th percentile"
-    left = scatter(points, {"Observed": OBSERVED, label: MODEL}, ("x", "Residual"), lines.assign(series=label))
+    groups = Groups.of(x)
+    by_group = trend(residuals, groups)
+    if chart == _MEAN:
+        left = residual_trend(by_group, pd.DataFrame({"x": x, "residual": residuals}).head(_POINTS), "x")
+    else:
+        left = spread_trend(by_group, "x") if chart == _SPREAD else qq(quantiles(residuals))
     samples = {"Observed": y[~is_gap], "Imputed": imputed, "Hidden": y[is_gap]}
     meanings = {"Observed": OBSERVED, "Imputed": IMPUTED, "Hidden": TRUTH}
     right = densities(histograms(np.linspace(-4, 36, 33), samples), meanings, "y")
 
-    bend = (middle[0] + middle[-1]) / 2 - middle[_BANDS // 2 - 1 : _BANDS // 2 + 1].mean()
-    funnel = (high - low)[-2:].mean() / (high - low)[:2].mean()
-    # Tails are judged within bands, or a funnel would pass for them.
-    far = np.mean(np.abs(np.concatenate([_standardised(residuals[band]) for band in bands])) > 3)
+    means, sds = by_group["mean"].to_numpy(), by_group["sd"].to_numpy()
+    bend, funnel = means[[0, -1]].mean() - means[3:-3].mean(), sds[-3:].mean() / sds[:3].mean()
+    # Tails are judged within groups, or a funnel would pass for them.
+    far = np.mean(np.abs(residuals - means[groups.member]) > 3 * sds[groups.member])
     faults = {
-        "the middle line bends, which calls for another mean": abs(bend) > 0.25,
-        "the outer lines fan out, which calls for a model of the spread": not 0.8 < funnel < 1.25,
-        "too many residuals are extreme, which calls for another shape": far > 0.008,
+        "the mean bends, which calls for another mean": abs(bend) > 0.25,
+        "the spread changes with x, which calls for a model of the spread": not 0.8 < funnel < 1.25,
+        "too many are extreme, which calls for another shape": far > 0.008,
     }
     reading = "; ".join(fault for fault, is_found in faults.items() if is_found) or "nothing is amiss"
     observed = y[~is_gap].mean()
     return Outcome(
-        (left, right),
+        (spec(left.properties(height=HEIGHT)), right),
         {
             "Bend": f"{bend:+.2f}",
             "Spread, right / left": f"{funnel:.2f}",
@@ -149,14 +147,14 @@ def _diagnostics(model: str, curvature: float, spread: float, tails: float, sele
             "Imputed − observed": f"{imputed.mean() - observed:+.1f}",
         },
         f"In the residuals, {reading}. A right model gives a bend near 0, a ratio near 1 and about "
-        f"{2 * float(_STANDARD.cdf(np.asarray(-3.0))):.1%} beyond 3 SD. The mean is {observed:.1f} where observed and "
-        f"{imputed.mean():.1f} where imputed; the hidden values, known only in a simulation, have {y[is_gap].mean():.1f}.",
+        f"{2 * share_below(_STANDARD, -3):.1%} beyond 3 SD. The mean is {observed:.1f} where observed and "
+        f"{imputed.mean():.1f} where imputed; the hidden values have {y[is_gap].mean():.1f}.",
     )
 
 
 DIAGNOSTICS = Lesson(
     "Reading diagnostics",
-    "Give the data a fault, find its mark in the residuals, and try a remedy. Rows with a high x lose y more often.",
+    "Give the data a fault, find its mark in the residuals, and try a remedy. Green is what a right model gives.",
     Pick(
         "The imputed values are higher than the observed ones. Is the model at fault?",
         "Not necessarily",
@@ -168,14 +166,15 @@ DIAGNOSTICS = Lesson(
         "spread": Slider("Growing spread", 0.0, 0.0, 0.6, 0.1),
         "tails": Slider("Heavy tails", 0.0, 0.0, 1.2, 0.2),
         "selection": Slider("Gaps follow x", 1.2, 0.0, 2.0, 0.2),
+        "chart": Switch("Residuals to look at", (_MEAN, _SPREAD, _TAILS)),
         "model": Switch("Imputation model", (_PLAIN, _SQUARED, _VARYING, _BOTH)),
     },
     _diagnostics,
-    "Each fault has its own mark and its own remedy. A bend means the mean is wrong, so add a term. A funnel means "
-    "the spread is wrong, so let it vary. Neither is a reason to give up the normal family. Heavy tails survive both "
+    "Each fault has its own mark and its own remedy. A bend means the mean is wrong, so add a term. A slope in the spread means "
+    "that it is not even, so let it vary. Neither is a reason to give up the normal family. Heavy tails survive both "
     "remedies, and they do call for another shape, such as the flexible model. A difference between observed and "
-    "imputed values is no fault in itself: if the rows with gaps have a higher x, they should have a higher y. "
-    "Compare the two among rows with similar predictors, as the Check page does.",
+    "imputed values is no fault in itself: here the rows with gaps have a higher x, so they should have a "
+    "higher y. Compare the two among rows with similar predictors, as the Check page does.",
     ("Residual", "MAR"),
     (
         exercises.TELLING_CHECK,
@@ -186,7 +185,7 @@ DIAGNOSTICS = Lesson(
                 "A U says that the mean is wrong at both ends of age. Mend that before judging the shape.",
                 {
                     "Switch to a log-normal model": "A new family need not straighten the mean. What does a U say?",
-                    "Let the spread vary": "That is for a funnel. Try it here against curvature.",
+                    "Let the spread vary": "That is for an uneven spread. Try it here against curvature.",
                     "Make more imputations": "More draws from a wrong model are just as wrong.",
                 },
             )

@@ -204,12 +204,12 @@ TRUNCATING = Lesson(
 
 def _two_parts(zeros: str, q: float, u: float, z: float) -> Outcome:
     amounts, is_positive = lognormal(1.5, 0.4), u <= q
-    y = np.linspace(-0.6, 16, 250)
+    y = np.linspace(-0.5, 16, 265)
     choice = f"u = {u:g} is {'at most' if is_positive else 'above'} q = {q:g}"
     if zeros == _REAL:
         model = Mixture((0.0,), np.array([1 - q, q]), amounts)
         drawn = value_at(model.rest, z) if is_positive else 0.0
-        curves, meanings = tidy(y, {"Two-part model": density(model, y)}), {"Two-part model": MODEL}
+        curves, meanings = tidy(y, {"Two-part model": density(model, y) * (y != 0)}), {"Two-part model": MODEL}
         figures = {"Mean": f"{q * moments(amounts)[0]:.3f}", "Exactly zero": f"{1 - q:.0%}"}
         working = f"{choice}, so the cost is " + (f"exp(1.5 + 0.4 × {z:g}) = {drawn:.3f}." if is_positive else "zero.")
     else:

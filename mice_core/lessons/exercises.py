@@ -62,7 +62,7 @@ def _log_draw(mean: float = 1.2, sd: float = 0.3, z: float = 1.0) -> Calculation
         f"For one row, log Y is normal with mean {mean:.2f} and SD {sd:.2f}. The random draw is z = {z:g}. "
         "What value is imputed for Y?",
         drawn,
-        f"Draw on the log scale: {mean:.2f} + {sd:.2f} × {z:g} = {log:.2f}. Then go back: exp({log:.2f}) = {drawn:.3f}.",
+        f"Draw on the log scale: {mean:.2f} + {sd:.2f} × {z:g} = {log:.2f}. Go back: exp({log:.2f}) = {drawn:.3f}.",
         {
             log: "That is the draw on the log scale. One step remains.",
             value_at(model, 0): "That is the median. It makes no use of z.",
@@ -87,7 +87,7 @@ def _clipping(lower: float = 10, upper: float = 30) -> Pick:
         {
             "It does not: both stay in range": "Two distributions can share a range. Where do the low draws end up?",
             f"It still lets values under {lower:g} through": "Every low draw is raised. Ask where to.",
-            f"It leaves too few values near {lower:g}": "The reverse. Raise the mean in this lesson and watch the bound.",
+            f"It leaves too few values near {lower:g}": "The reverse. Lower this lesson's mean, and watch.",
         },
     )
 

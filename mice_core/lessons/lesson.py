@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from mice_core.charts.style import Spec
 from mice_core.lessons.questions import Exercise, Pick
 
 
@@ -35,7 +36,7 @@ class Switch:
 class Outcome(NamedTuple):
     """What one setting of the controls gives."""
 
-    charts: tuple[Any, ...]  # Altair charts, shown side by side
+    charts: tuple[Spec, ...]  # shown side by side
     figures: Mapping[str, str]
     working: str  # the arithmetic behind the figures, or their reading
 

@@ -82,7 +82,7 @@ MISTAKES = Lesson(
         "None of them",
         "Move the hidden values: the answer moves, while every interval stays where it was.",
         {
-            "The one with Z and the curve": "Move the hidden values, and watch its interval.",
+            "The third": "Move the hidden values, and watch its interval.",
             "All of them": "Move the hidden values. Does anything that a plan can see change?",
         },
     ),
@@ -96,12 +96,12 @@ MISTAKES = Lesson(
     "question. When the gaps follow Z, leaving it out is what biases the answer. The second is to trust that enough "
     "predictors make a model compatible. A plan can hold every column and still erase a term. Set the first two "
     "sliders to 0 in turn to see each mistake become harmless. Checks can expose a wrong model, but cannot prove a "
-    "right one, nor that the data are missing at random. For that, state the assumption and run a sensitivity analysis.",
+    "right one, nor that the data are missing at random. State that assumption, and run a sensitivity analysis.",
     ("Compatible", "MAR", "MNAR", "Sensitivity analysis"),
     (
         Exercise.fixed(
             Pick(
-                "A reviewer writes: “With 60 predictors in the imputation model, the interaction is surely safe.” Is it?",
+                "A colleague says that with 60 predictors in the imputation model, an interaction is safe. Is it?",
                 "Only if the model represents that interaction",
                 "Sixty straight-line terms hold no product. Work out what the model implies for the analysis.",
                 {
@@ -117,7 +117,7 @@ MISTAKES = Lesson(
                 "Checks see observed values only. Say what was assumed, and show how far the answer depends on it.",
                 {
                     "The data were shown to be missing at random": "Move the hidden values. Would any check change?",
-                    "The models were shown to be compatible": "A check can find a distortion, not rule all of them out.",
+                    "The models were shown to be compatible": "A check can find a distortion, but never rule all out.",
                 },
             )
         ),

@@ -44,7 +44,8 @@ class Calculation:
     def mark(self, answer: float) -> Mark:
         if _rounds_to(self.right, answer):
             return Mark(True, self.solution)
-        return Mark(False, next((hint for slip, hint in self.hints.items() if _rounds_to(slip, answer)), self.nudge))
+        slip = min(self.hints, key=lambda slip: abs(slip - answer))
+        return Mark(False, self.hints[slip] if _rounds_to(slip, answer) else self.nudge)
 
 
 def _rounds_to(exact: float, answer: float) -> bool:
