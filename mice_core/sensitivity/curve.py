@@ -86,20 +86,37 @@ class Curve:
         return sorted(found, key=lambda point: abs(point.shift))
 
     def shift_in_words(self, shift: float) -> str:
-        amount = " ".join(filter(None, [_short(abs(shift)), self.unit]))
-        return f"{amount} {'higher' if shift > 0 else 'lower'}"
+        amount = " ".join(filter(None, [short(abs(shift)), self.unit]))
+        return "no different" if shift == 0 else f"{amount} {'higher' if shift > 0 else 'lower'}"
+
+    @property
+    def subject(self) -> str:
+        return f"the missing values of {self.variable}" + (f" where {self.where}" if self.where else "")
+
+    @property
+    def reach(self) -> str:
+        return " to ".join(map(self.shift_in_words, self.table["shift"].iloc[[0, -1]]))
+
+    @property
+    def severity(self) -> str:
+        return "caution" if self.tipping_points else "fine" if self.is_effect else "note"
+
+    @property
+    def yardstick(self) -> str:
+        """Something to judge a shift against."""
+        if self.unit:
+            return f"Shifts are in {self.unit}."
+        return f"For comparison, its observed values have a standard deviation of {short(self.sd)}."
 
     @property
     def verdict(self) -> str:
         """The outcome in two or three plain sentences."""
         table, null = self.table, "1" if self.is_ratio else "0"
-        values = f"the missing values of {self.variable}" + (f" where {self.where}" if self.where else "")
         estimates = np.exp(table["estimate"]) if self.is_ratio else table["estimate"]
-        ends = [self.shift_in_words(shift) if shift else "no different" for shift in table["shift"].iloc[[0, -1]]]
         moves = (
-            f"With {values} from {ends[0]} to {ends[1]} on average than missing at random predicts, "
-            f"the {self.ratio_name if self.is_ratio else 'estimate'} for {self.term} stays between "
-            f"{_short(estimates.min(), 3)} and {_short(estimates.max(), 3)} (main result {_short(estimates[0.0], 3)})."
+            f"With {self.subject} from {self.reach} on average than imputed, the "
+            f"{self.ratio_name if self.is_ratio else 'estimate'} for {self.term} runs from "
+            f"{short(estimates.min(), 3)} to {short(estimates.max(), 3)} (main result {short(estimates[0.0], 3)})."
         )
         if not self.is_effect:
             return moves
@@ -107,12 +124,12 @@ class Curve:
         if not (points := self.tipping_points):
             return f"No tipping point in the range tried: the 95% interval always {side[self.sides[0.0]]}. {moves}"
         tips = ", or ".join(
-            f"{side[point.becomes]} once they are about {self.shift_in_words(point.shift)} (δ = {_short(point.delta)})"
+            f"{side[point.becomes]} once they are about {self.shift_in_words(point.shift)} (δ = {short(point.delta)})"
             for point in points
         )
         return (
-            f"The conclusion tips. The 95% interval for {self.term} {side[self.sides[0.0]]} if {values} are missing "
-            f"at random, but {tips}. {moves.replace(' stays between ', ' ranges between ')}"
+            f"The conclusion tips. The 95% interval for {self.term} {side[self.sides[0.0]]} if {self.subject} are "
+            f"as imputed, but {tips}. {moves.replace(self.subject, 'them', 1)}"
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -125,5 +142,8 @@ class Curve:
         return cls(**content | {"estimates": estimates}).following(content["term"])
 
 
-def _short(number: float, digits: int = 2) -> str:
-    return np.format_float_positional(number, digits, fractional=False, trim="-")
+def short(number: float, digits: int = 2) -> str:
+    """To `digits` significant figures, or to a whole number if that has more."""
+    if abs(number) >= 10 ** (digits - 1) - 0.05:
+        return f"{number:,.0f}"
+    return f"{number:#.{digits}g}" if number else "0"

@@ -8,6 +8,7 @@ from os import PathLike
 
 import pandas as pd
 
+from mice_core.errors import InputError
 from mice_core.plan import Plan
 from mice_core.result import Result
 from mice_core.sampler import Progress
@@ -55,6 +56,11 @@ class Study:
         from mice_core.study.archive import write_atomically
 
         write_atomically(path, self.to_bytes())
+
+    def require_result(self) -> Result:
+        if self.result is None:
+            raise InputError("Nothing has been imputed yet, so there is nothing to report.")
+        return self.result
 
     @property
     def is_out_of_date(self) -> bool:

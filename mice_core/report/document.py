@@ -1,0 +1,46 @@
+"""The report: one HTML file with no script, no outside reference and nothing on any one person."""
+
+from __future__ import annotations
+
+from datetime import date
+from importlib.resources import files
+from os import PathLike
+
+import jinja2
+
+from mice_core.charts import style
+from mice_core.report import closing, imputation, opening, outcome, variables
+from mice_core.report.evidence import Evidence
+from mice_core.study import Study
+from mice_core.study.archive import write_atomically
+
+_SECTIONS = {
+    "Verdict": opening.verdict,
+    "Missing values": opening.missing_values,
+    "Models": variables.models,
+    "Compatibility": imputation.compatibility,
+    "Convergence": imputation.convergence,
+    "Observed and imputed": variables.observed_and_imputed,
+    "Estimates": outcome.estimates,
+    "Sensitivity": outcome.sensitivity,
+    "Comments": closing.comments,
+    "Limits": closing.limits,
+    "Methods and reproduction": closing.reproduction,
+}
+
+
+def report_html(study: Study) -> str:
+    """On the study's result as it was run. It includes the sensitivity analysis if that is up to date."""
+    evidence = Evidence(study)
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
+    template = environment.from_string(files(__package__).joinpath("report.html").read_text(encoding="utf-8"))
+    return template.render(
+        name=study.name,
+        byline=f"{date.today():%d %B %Y}".lstrip("0") + " · MICE Workbench · aggregates only",
+        colours=style.SEVERITY | {"fine": style.MODEL},
+        sections={title: list(section(evidence)) for title, section in _SECTIONS.items()},
+    )
+
+
+def save_report(study: Study, path: str | PathLike[str]) -> None:
+    write_atomically(path, report_html(study).encode())
