@@ -44,7 +44,7 @@ found = columns.gaps_of(layout)
 incomplete, rows = int((found.columns["missing"] > 0).sum()), len(study.table)
 st.markdown(
     f"{code(study.name)} has **{counted(rows, 'row')}** and {counted(len(layout.columns), 'column')}, "
-    f"**{incomplete or 'none'} with gaps**. Rows with no gap: {found.complete_rows:,} ({found.complete_rows / rows:.0%}). "
+    f"**{incomplete or 'none'} with gaps**. {found.complete_rows / rows:.0%} of the rows are complete. "
     + columns.set_aside(layout)
 )
 asking = st.container()

@@ -1,6 +1,7 @@
 """Run the chains, and see whether they have settled."""
 
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
@@ -12,7 +13,7 @@ study = session.require_table()
 
 
 def setting(label: str, name: str, lowest: int, highest: int, explanation: str, **options: str) -> None:
-    def change(value: int | None) -> None:
+    def change(value: Any) -> None:
         if value is not None or name == "iterations":
             session.update(settings=replace(session.require_table().settings, **{name: value}))
 

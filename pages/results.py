@@ -33,6 +33,6 @@ with standing:  # last, so that the estimates need not wait for the checks
     severities = [finding.severity for finding in jobs.run("Checking", lambda progress: result.check(), result)]
     if serious := [severity for severity in ("problem", "caution") if severity in severities]:
         told = " and ".join(counted(severities.count(severity), severity) for severity in serious)
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
             widgets.verdict(serious[0], f"The checks found **{told}**. Read the findings before you report this.")
             navigation.link("check", "See the findings")

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 
@@ -27,5 +29,7 @@ def open_page(monkeypatch):
         name = st.session_state["page under test"]
         return st.navigation([navigation.page(other) for other in sorted(navigation.PAGES, key=name.__ne__)])
 
+    # AppTest leaves its script as the main module, which processes spawned by later tests would run.
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     monkeypatch.setattr(navigation, "chosen", chosen)
     return opened

@@ -11,7 +11,7 @@ from mice_core.charts import style
 POOLED, COMPLETE = "Imputed and pooled", "Complete cases"
 
 
-def forest(pooled: pd.DataFrame, complete: pd.DataFrame | None, title: str, width: int = 560) -> alt.FacetChart:
+def forest(pooled: pd.DataFrame, complete: pd.DataFrame | None, title: str, width: int = 680) -> alt.FacetChart:
     """Tables by term, as `pool` and `complete_cases` give them. Ratios, if there are any, go on a log scale.
 
     Each term has an axis of its own, since terms have different units.
@@ -23,9 +23,14 @@ def forest(pooled: pd.DataFrame, complete: pd.DataFrame | None, title: str, widt
     frame = frame.set_axis(["value", "low", "high"], axis=1)
     is_drawable = np.isfinite(frame).all(axis=1) & ((frame["low"] > 0) | (not has_ratios))
     frame = frame[is_drawable].reset_index().assign(null=float(has_ratios))
+    # Each axis reaches as far on either side of no effect, so that the dashed lines form one.
+    mirrored = (lambda end: 1 / end) if has_ratios else (lambda end: -end)
+    frame = frame.assign(mirror_low=mirrored(frame["low"]), mirror_high=mirrored(frame["high"]))
 
     scale = alt.Scale(type="log" if has_ratios else "linear", nice=False, zero=False, padding=14)
-    axis = alt.Axis(title=None, tickCount=5, grid=False, domain=True, ticks=True, format="~g", labelOverlap=True)
+    axis = alt.Axis(
+        title=None, tickCount=7, grid=False, domain=True, ticks=True, format=",.6~g", labelPadding=2, labelOverlap=True
+    )
     meanings = {name: {POOLED: style.IMPUTED, COMPLETE: style.OBSERVED}[name] for name in tables}
     marks = alt.Chart().encode(
         y=alt.Y("source:N", axis=None, scale=alt.Scale(domain=list(tables))),
@@ -34,6 +39,7 @@ def forest(pooled: pd.DataFrame, complete: pd.DataFrame | None, title: str, widt
     )
     layers = alt.layer(
         alt.Chart().mark_rule(color=style.MUTED, strokeDash=[3, 3]).encode(x=alt.X("null:Q", scale=scale, axis=axis)),
+        alt.Chart().mark_rule(opacity=0).encode(x="mirror_low:Q", x2="mirror_high:Q"),
         marks.mark_rule(strokeWidth=2.5).encode(x="low:Q", x2="high:Q"),
         marks.mark_point(filled=True, size=70, opacity=1).encode(x="value:Q"),
         data=frame,
@@ -41,7 +47,7 @@ def forest(pooled: pd.DataFrame, complete: pd.DataFrame | None, title: str, widt
     header = alt.Header(labelAngle=0, labelAlign="left", labelLimit=220, labelFontSize=13, labelColor=style.MUTED)
     return (
         layers.properties(width=width, height=15 * len(tables))
-        .facet(row=alt.Row("term:N", sort=list(pooled.index), title=None, header=header), spacing=8)
+        .facet(row=alt.Row("term:N", sort=list(pooled.index), title=None, header=header), spacing=14)
         .resolve_scale(x="independent")
         .properties(title=alt.Title(title, fontSize=13, fontWeight="normal", orient="bottom", anchor="middle"))
     )

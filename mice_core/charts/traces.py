@@ -18,8 +18,9 @@ def traces(frame: pd.DataFrame, title: str, height: int = 230) -> alt.LayerChart
         "x": alt.X(
             "iteration:Q", title="Iteration", scale=alt.Scale(nice=False, zero=False), axis=alt.Axis(tickMinStep=1)
         ),
-        "y": alt.Y("value:Q", title=title, scale=alt.Scale(zero=False)),
+        "y": alt.Y("value:Q", title=None, scale=alt.Scale(zero=False)),
     }
-    each = alt.Chart(lines).mark_line(color=style.IMPUTED, strokeWidth=1, opacity=0.35)
+    each = alt.Chart(lines).mark_line(color=style.IMPUTED, strokeWidth=1, opacity=0.45)
     mean = alt.Chart(average).mark_line(color=style.IMPUTED, strokeWidth=3, point=len(average) == 1)
-    return (each.encode(detail="chain:N", **place) + mean.encode(**place)).properties(height=height)
+    layers = each.encode(detail="chain:N", **place) + mean.encode(**place)
+    return layers.properties(height=height, title=alt.Title(title, fontSize=14, offset=6))

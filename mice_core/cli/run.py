@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
@@ -17,7 +18,6 @@ from mice_core.errors import InputError
 from mice_core.plan import Plan
 from mice_core.result import Result, impute
 from mice_core.sampler import Progress
-from mice_core.sampler.run import Executor
 from mice_core.sensitivity import trace_curve
 from mice_core.study import Study
 from mice_core.study.archive import write_atomically
@@ -134,7 +134,7 @@ def _progress(is_quiet: bool) -> Iterator[Progress]:
 
 
 @contextmanager
-def _cluster(address: str | None) -> Iterator[Executor | None]:
+def _cluster(address: str | None) -> Iterator[Any]:
     if address is None:
         yield None
         return

@@ -63,17 +63,23 @@ def _picker(layout: Layout, state: Callable[[str, Family], None]) -> None:
     if outcome is None:
         return
     families = _families_for(layout.columns[outcome])
-    family = right.selectbox("It is", families, format_func=_OUTCOMES.__getitem__, key=f"family of {outcome}")
+    usual = families.index(planned.family) if planned and outcome == first and planned.family in families else 0
+    family = right.selectbox("It is", families, usual, format_func=_OUTCOMES.__getitem__, key=f"family of {outcome}")
     response, taken = _response(layout, outcome, family)
     others = [name for name in names if name not in taken]
     known = [name for name in (planned.formula.covariate_names if planned else ()) if name in others]
     predictors = st.multiselect("Predictors: the exposure, and what you adjust for", others, known)
     numbers = [name for name in predictors if not layout.columns[name].levels]
     left, right = st.columns(2)
-    squared = left.multiselect("With a squared term", numbers, placeholder="None")
-    splined = right.multiselect("As a smooth curve", [n for n in numbers if n not in squared], placeholder="None")
+    held = planned.formula.predictors if planned else ()
+    squares = [name for name in numbers if f"I({quoted(name)} ** 2)" in held]
+    squared = left.multiselect("With a squared term", numbers, squares, placeholder="None")
+    numbers = [name for name in numbers if name not in squared]
+    splines = [name for name in numbers if any(term.startswith(f"ns({quoted(name)},") for term in held)]
+    splined = right.multiselect("As a smooth curve", numbers, splines, placeholder="None")
     pairs = list(combinations(predictors[:_MOST_PAIRED], 2))
-    crossed = st.multiselect("Interactions", pairs, format_func=" × ".join, placeholder="None")
+    products = [pair for pair in pairs if planned and any({*term.names} == {*pair} for term in planned.terms)]
+    crossed = st.multiselect("Interactions", pairs, products, format_func=" × ".join, placeholder="None")
 
     term = {name: f"ns({quoted(name)}, df=3)" if name in splined else quoted(name) for name in predictors}
     terms = [*term.values(), *(f"I({quoted(name)}**2)" for name in squared)]

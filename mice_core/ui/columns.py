@@ -208,4 +208,4 @@ def set_aside(layout: Layout) -> str:
     aside = [column for column in layout.columns.values() if column.set_aside and column.name not in layout.usable]
     told = ", ".join(f"{code(column.name)} ({column.set_aside})" for column in aside[:5])
     more = f" and {len(aside) - 5} more" if aside[5:] else ""
-    return f"Set aside and carried through unchanged: {told}{more}." if aside else ""
+    return f"Set aside, unchanged: {told}{more}." if aside else ""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 import threading
 import time
 from pathlib import Path
@@ -30,8 +31,8 @@ def kept() -> list[Path]:
 
 def delete_all() -> None:
     with _writing:
-        for path in folder().glob("*"):
-            path.unlink()
+        if folder().exists():
+            shutil.rmtree(folder())
 
 
 class WorkingCopy:

@@ -12,7 +12,7 @@ import streamlit as st
 from mice_core.charts import style
 from mice_core.charts.forest import forest, intervals
 from mice_core.errors import InputError
-from mice_core.findings import Remedy, ranked
+from mice_core.findings import ranked
 from mice_core.inference.pooling import RATIO_NAMES
 from mice_core.plan import Family
 from mice_core.result import MOST_IMPUTATIONS, Result
@@ -76,8 +76,8 @@ def _enough(result: Result, needed: int) -> None:
         st.caption(f"{result.m} imputations are enough for standard errors that vary by under 5% with the seed.")
         return
     st.markdown(f"{widgets.badge('caution')} For standard errors that vary by under 5%, use **{needed} imputations**.")
-    more = Remedy("More imputations.", settings={"m": min(needed, MOST_IMPUTATIONS)})
-    st.button(f"Impute {more.settings['m']}", on_click=lambda: (session.apply(more), session.start_imputing()))  # type: ignore[func-returns-value,arg-type]
+    m = min(needed, MOST_IMPUTATIONS)
+    st.button(f"Impute {m}", on_click=session.start_imputing, kwargs={"m": m})
 
 
 def _beside_complete_cases(pooled: _Pooled, result: Result) -> None:
@@ -142,7 +142,7 @@ def _readable(table: pd.DataFrame, ratio: str | None, estimate: str = "Estimate"
     def interval(low: str, high: str) -> pd.Series:
         return table[low].map(_figure) + " to " + table[high].map(_figure)
 
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     if ratio:
         columns |= {
             ratio.capitalize(): table["ratio"].map(_figure),
@@ -170,7 +170,7 @@ def _p(value: float) -> str:
 
 
 def _show(table: pd.DataFrame, description: str) -> None:
-    config = {name: st.column_config.Column(help=_MEANINGS.get(name), alignment="right") for name in table}
+    config = {name: st.column_config.Column(help=_MEANINGS.get(name)) for name in table}
     height: Any = "content" if len(table) <= _MOST_DRAWN else 600
     st.dataframe(table, column_config=config, height=height, alt=description)
 

@@ -8,6 +8,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable
 from concurrent import futures
 from contextlib import suppress
@@ -40,12 +41,16 @@ def run(label: str, work: Callable[[Report], T], *depends: Any, show: Callable[[
         start(label, work, *depends)
     job = me.jobs[label]
     if not wait(label, show):
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
             st.markdown(f"{label}: cancelled.", width="content")
-            st.button("Start again", key=f"again {label}", on_click=me.jobs.pop, args=(label, None))
+            st.button("Start again", key=f"again {label}", on_click=_forget, args=(label,))
         st.stop()
     me.remember(key, job.value)
     return job.value
+
+
+def _forget(label: str) -> None:
+    visitor.current().jobs.pop(label, None)
 
 
 def is_started(label: str, *depends: Any) -> bool:
@@ -112,6 +117,12 @@ def aside(function: Callable[..., T], *arguments: Any) -> Callable[[Report], T]:
             future.cancel()
 
     return work
+
+
+def stop_processes() -> None:
+    """A server that ends on a signal runs no exit handlers, and would leave its workers behind."""
+    if loky := sys.modules.get("joblib.externals.loky"):
+        loky.get_reusable_executor(reuse=True).shutdown(kill_workers=True)
 
 
 @cache

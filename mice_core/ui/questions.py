@@ -42,7 +42,7 @@ def ask(study: Study, layout: Layout) -> None:
 
 def _question(found: Finding) -> None:
     key = f"{found.kind} {found.variable}"
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+    with st.container(border=True, horizontal=True, wrap=False, vertical_alignment="center"):
         with st.container(gap="xsmall"):
             st.markdown(f"{widgets.badge(found.severity, 'Question')} {literal(found.message)}")
             st.caption(literal(found.remedy.text))

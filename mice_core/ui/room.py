@@ -53,8 +53,9 @@ class Room:
             del self._tabs[token]
             self._left[token] = time.monotonic()
 
-    def save_all(self) -> None:
+    def close(self) -> None:
         for present in list(self._visitors.values()):
+            present.drop_work()
             if present.copy:
                 present.copy.flush()
 

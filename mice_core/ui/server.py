@@ -20,6 +20,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from mice_core.ui import jobs
 from mice_core.ui.hosting import is_hosted
 from mice_core.ui.room import COOKIE, ROOM
 
@@ -81,7 +82,8 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     sweeping = asyncio.create_task(_sweep())
     yield
     sweeping.cancel()
-    ROOM.save_all()
+    ROOM.close()
+    jobs.stop_processes()
 
 
 async def _sweep() -> None:

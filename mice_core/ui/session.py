@@ -75,7 +75,13 @@ def layout() -> Layout:
 
 
 def _layout(of: Study) -> Layout:
-    return cached("layout", lambda: Layout.of(of.table, of.plan), of.table, of.plan)
+    me, key = visitor.current(), visitor.key_of("layout", of.table, of.plan)
+    with suppress(KeyError):
+        return me.recall(key)
+    made = Layout.of(of.table, of.plan)
+    me.forget(lambda key: key[0] == "layout" or any(isinstance(part, Layout) for part in key))  # each is table-sized
+    me.remember(key, made)
+    return made
 
 
 def require_table() -> Study:
@@ -83,7 +89,7 @@ def require_table() -> Study:
     now = study()
     if now is None:
         st.info("No table is open yet. Open your own on the Data page, or try the example.", icon=":material/table:")
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
             st.button("Load the example", type="primary", on_click=open_example)
             navigation.link("data", "Open a file")
         st.stop()
@@ -121,20 +127,21 @@ def require_result() -> Result:
     now = require_table()
     if now.result is None:
         st.info("Nothing has been imputed yet. This page needs the imputations.", icon=":material/hourglass_empty:")
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
             st.button("Impute now", type="primary", on_click=start_imputing)
             navigation.link("impute", "See the settings first")
         st.stop()
     with st.container():  # always there, so that what follows keeps its place
         if now.is_out_of_date:
-            with st.container(horizontal=True, vertical_alignment="center"):
+            with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
                 st.warning("**Out of date.** The plan or settings changed after this run.", icon=":material/history:")
                 st.button("Impute again", type="primary", on_click=start_imputing)
     return now.result
 
 
-def start_imputing() -> None:
-    """Impute under the present plan and settings, in the background. `require_result` shows the progress."""
+def start_imputing(**settings: int) -> None:
+    """Impute in the background, after any change of `settings`. `require_result` shows the progress."""
+    update(settings=replace(require_table().settings, **settings))
     me, now, processes = visitor.current(), require_table(), jobs.processes()
     m, iterations, seed = now.settings.m, now.settings.iterations, now.settings.seed
     filled = (lambda progress: now.plan) if _is_filled(now) else jobs.aside(suggest, now.table, now.plan)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -30,7 +30,7 @@ def show(result: Result) -> None:
     with detail:
         subject = widgets.pick_variable(subjects, "Trace")
         for statistic, name in table.loc[subjects.index(subject), "quantities"]:
-            spec = session.cached("trace", lambda: _trace(result, statistic, name), result, statistic, name)  # noqa: B023
+            spec = session.cached("trace", partial(_trace, result, statistic, name), result, statistic, name)
             widgets.chart(spec, f"trace of {statistic}")
 
     def chosen() -> None:
@@ -76,7 +76,7 @@ def _can_tell(result: Result) -> bool:
 def _verdict(result: Result, table: pd.DataFrame) -> None:
     run = f"{counted(result.m, 'imputation')}, {counted(result.iterations, 'iteration')} each."
     moving = table.loc[table["State"].str.endswith("moving"), "Trace"]
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         if not _can_tell(result):
             widgets.verdict("caution", f"**Too few iterations to tell** whether the chains have settled. {run}")
         elif not result.settling.all_settled:
@@ -87,12 +87,12 @@ def _verdict(result: Result, table: pd.DataFrame) -> None:
             widgets.verdict("fine", f"**The chains have settled.** {run}")
         longer = min(MOST_ITERATIONS, max(2 * BLOCK, 2 * result.iterations))
         if longer > result.iterations:
-            st.button("Run longer", on_click=_run_to, args=(longer,), help=f"To {longer} iterations")
-
-
-def _run_to(iterations: int) -> None:
-    session.update(settings=replace(session.require_table().settings, iterations=iterations))
-    session.start_imputing()
+            st.button(
+                "Run longer",
+                on_click=session.start_imputing,
+                kwargs={"iterations": longer},
+                help=f"To {longer} iterations",
+            )
 
 
 def _trace(result: Result, statistic: str, name: str) -> style.Spec:
@@ -100,4 +100,4 @@ def _trace(result: Result, statistic: str, name: str) -> style.Spec:
     values = np.array([chain.trace[:, position] for chain in result.chains])
     chain, iteration = np.indices(values.shape).reshape(2, -1) + 1
     frame = pd.DataFrame({"chain": chain, "iteration": iteration, "value": values.ravel()})
-    return style.spec(traces(frame, _TITLES[statistic].format(name), height=210))
+    return style.spec(traces(frame, _TITLES[statistic].format(name)))

@@ -23,6 +23,10 @@ _STYLE = """<style>
 [data-testid="stHeader"] { background: transparent; pointer-events: none; }
 [data-testid="stHeader"] * { pointer-events: none; }
 [data-testid="stHeader"] button { pointer-events: auto; }
+[data-testid="stStatusWidget"] button { display: none; } /* it stops the drawing, not the job */
+div:has(> [data-testid="stVerticalBlock"] > :only-child > [data-testid="stEmpty"]):is([data-testid="stLayoutWrapper"]) {
+  display: none;
+}
 h1 { padding-bottom: 0 !important; }
 </style>"""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections import OrderedDict
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -40,7 +40,7 @@ class Visitor:
             if old and (study is None or study.table is not old.table):
                 self.drop_work()
             elif old and study and old.result is not None and study.result is not old.result:
-                self.cache = OrderedDict(item for item in self.cache.items() if old.result not in item[0])
+                self.forget(lambda key: old.result in key)
             if self.copy and study:
                 self.copy.save(study)
 
@@ -59,6 +59,10 @@ class Visitor:
                 job.cancel()
             self.jobs.clear()
             self.cache.clear()
+
+    def forget(self, is_stale: Callable[[Key], bool]) -> None:
+        with self.lock:
+            self.cache = OrderedDict(item for item in self.cache.items() if not is_stale(item[0]))
 
     def recall(self, key: Key) -> Any:
         """Raises KeyError for what is not remembered."""

@@ -79,7 +79,7 @@ def _own(key: str, value: Any) -> Any:
 
 def finding(found: Finding, key: str, impute: bool = False) -> None:
     """A finding with its remedy. With `impute`, the remedy's button also starts a new run."""
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+    with st.container(border=True, horizontal=True, wrap=False, vertical_alignment="center"):
         with st.container(gap="xsmall"):
             about = code(found.variable) if found.variable else ""
             st.markdown(f"{badge(found.severity)} {about} {literal(found.message)}")
@@ -111,7 +111,7 @@ def _apply(remedy: Remedy, impute: bool) -> None:
 
 def pick_variable(names: Sequence[str], label: str = "Variable", describe: Callable[[str], str] = str) -> str:
     """One of `names`, of which there must be some. The choice follows the visitor from page to page."""
-    focused = session.notes().get("variable")
+    focused = session.notes().get("variable", "")
     if focused not in names:
         focused = names[0]
     bound(st.selectbox, label, focused, focus, key="variable", options=names, format_func=describe)
