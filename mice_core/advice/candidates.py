@@ -53,9 +53,9 @@ def candidates(layout: Layout, name: str) -> list[Candidate]:
         inner = {
             k: model for k, model in plain.items() if model.has_density and masses and "ordinal" not in model.kinds
         }
-        for part, model in inner.items():
+        for part, rest in inner.items():
             options.append(
-                ({"model": key, "point_masses": masses, "positive_part": part}, model.complexity + _MASS_COST)
+                ({"model": key, "point_masses": masses, "positive_part": part}, rest.complexity + _MASS_COST)
             )
         if not inner:
             options.append(({"model": key}, _MASS_COST))
@@ -87,7 +87,8 @@ def keeps_form(layout: Layout, model: Model) -> bool:
 
 
 def weighs_covariates(layout: Layout, name: str) -> bool:
-    return layout.is_compatible and name in layout.outcomes and not set(layout.covariates).isdisjoint(layout.incomplete)
+    stands_aside = layout.models_response_itself and name in layout.outcomes
+    return bool(layout.stage(name)) and not stands_aside and not set(layout.covariates).isdisjoint(layout.incomplete)
 
 
 def _keeping_analysis(layout: Layout, name: str, listed: list[Candidate]) -> list[Candidate]:

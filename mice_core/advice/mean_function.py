@@ -10,6 +10,7 @@ from itertools import combinations
 import numpy as np
 from scipy.special import chdtrc
 
+from mice_core.advice.candidates import weighs_covariates
 from mice_core.advice.heldout import Trial
 from mice_core.advice.predictors import room
 from mice_core.errors import InputError
@@ -116,7 +117,7 @@ def _ideas(trial: Trial, mean: MeanFunction) -> Iterator[MeanFunction]:
     layout, name = trial.layout, trial.factor.name
     required = [term.names[0] for term in layout.bound(layout.required_predictors(name)) if term.is_plain]
     columns = [layout.columns[other] for other in dict.fromkeys([*required, *mean.names])]
-    if layout.stage(name):
+    if weighs_covariates(layout, name):
         yield from (MeanFunction(curves={other: bend}) for other, bend in bends(layout, name).curves.items())
         columns = [column for column in columns if not column.missing.any()]
     for column in columns:

@@ -58,7 +58,7 @@ def rank(trial: Trial, listed: list[Candidate], plain: MeanFunction, may_bend: b
     chosen = next(candidate for candidate, loss in losses.items() if not loss.is_clear)
     if may_bend and chosen is not first:  # on its own scale, the chosen family may need other curves, or none
         mean = improved(trial, chosen.model, plain)
-    if chosen is not admissible[0] and weighs_covariates(layout, name):
+    if chosen is not admissible[0] and name in layout.outcomes and weighs_covariates(layout, name):
         # The analysis's own model has failed, so the rest of it is in doubt too. Errors of a learnt shape around a
         # slightly wrong line or spread pull covariates further astray than normal ones, and a test misses that.
         mean = mean | bends(layout, name) if may_bend else mean

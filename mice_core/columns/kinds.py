@@ -5,13 +5,10 @@ import re
 import numpy as np
 
 from mice_core.arrays import Array
+from mice_core.names import IDENTIFIER
 from mice_core.plan import Kind
 
 _LONGEST_SCALE = 11  # 0 to 10
-_IDENTIFIER = re.compile(
-    r"(?i:(^|[\W_])(id|identifier|uuid|seqn|mrn)$|^id[\W_]|^unnamed|^(subject|patient|participant|record|pat|subj)"
-    r"[\W_]?(id|no|nr|number)$)|[a-z](Id|ID)$"
-)
 DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?([ T].*)?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4}( .*)?")
 
 
@@ -36,7 +33,7 @@ def is_whole(values: Array) -> bool:
 def is_identifier(name: str, numbers: Array | None) -> bool:
     """Named like one, or numbering the rows in order. `numbers` is None for text."""
     if numbers is None:
-        return bool(_IDENTIFIER.search(name))
-    if _IDENTIFIER.search(name):
+        return bool(IDENTIFIER.search(name))
+    if IDENTIFIER.search(name):
         return is_whole(numbers) and np.unique(numbers).size > 2
     return len(numbers) >= 20 and bool((np.diff(numbers[:20]) == 1).all() and (np.diff(numbers) == 1).all())

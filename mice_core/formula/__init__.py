@@ -3,8 +3,8 @@
 from mice_core.formula.analysis import AnalysisModel
 from mice_core.formula.expressions import Expression, Values, expression
 from mice_core.formula.formula import Formula, parse_formula, parse_terms
-from mice_core.formula.syntax import quoted
 from mice_core.formula.terms import Term, bind
+from mice_core.names import quoted
 
 __all__ = [
     "AnalysisModel",

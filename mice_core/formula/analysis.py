@@ -20,7 +20,7 @@ class AnalysisModel:
     plan: Analysis
     formula: Formula
     family: Family
-    response: Expression  # for Cox, the time, negated where it is censored
+    response: Expression  # for Cox, the root of the time, negated where it is censored
     terms: tuple[Term, ...]
     offsets: tuple[Expression, ...]
     event: str | None  # which outcome the odds or hazard is of, in words
@@ -59,7 +59,9 @@ class AnalysisModel:
             if (known_values(time, columns, formula.outcome[0]) < 0).any():
                 raise InputError(f"'{formula.outcome[0]}' has negative times.")
             sign = Expression("-", parts=(Expression("*", parts=(_constant(2), response)), _constant(1)))
-            response = Expression("*", parts=(sign, Expression("+", parts=(time, _constant(1e-300)))))
+            # Only the order of the times counts. Their root keeps it, and is undefined for an impossible time.
+            root = Expression("+", parts=(Expression("sqrt", parts=(time,)), _constant(1e-300)))
+            response = Expression("*", parts=(sign, root))
         seen = known_values(response, columns, formula.outcome[0])
         if family == "poisson" and ((seen < 0) | (seen != np.rint(seen))).any():
             raise InputError(f"A Poisson analysis needs counts, but '{formula.outcome[0]}' has other values.")

@@ -43,7 +43,7 @@ def parse_formula(text: str) -> Formula:
     if left.kind == "call" and left.value == "Surv":
         if len(left.parts) != 2:
             raise InputError("Surv takes a time and an event, as in Surv(time, status == 2).")
-        outcome = left.parts
+        outcome: tuple[Node, ...] = left.parts
     elif left.kind in ("name", "call", "brackets"):
         outcome = (left,)
     else:
@@ -86,7 +86,7 @@ def _products(left: list[Product], right: list[Product]) -> list[Product]:
 def _expanded(node: Node) -> list[Product]:
     match node.kind, node.parts:
         case "name" | "call", _:
-            terms = [(node,)]
+            terms: list[Product] = [(node,)]
         case "number", _ if node.value == "1":
             terms = []
         case "brackets", (inner,):

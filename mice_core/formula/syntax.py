@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from mice_core.errors import InputError
+from mice_core.names import PLAIN_NAME, quoted
 
 MAX_TOKENS = 600
 _MAX_DEPTH = 40
 
-_NAME = r"[^\W\d][\w.]*"
 _TOKEN = re.compile(
-    rf"""\s*(?:(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<word>{_NAME})
+    rf"""\s*(?:(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<word>{PLAIN_NAME})
     |(?P<name>`(?:[^`]|``)+`)|(?P<text>'(?:[^']|'')*'|"(?:[^"]|"")*")|(?P<sign>\*\*|[<>=!]=|[-+*/:^~()<>=,&|]))""",
     re.VERBOSE,
 )
@@ -53,12 +53,6 @@ class Node:
                 return f"({part})"
         sign = self.kind if self.kind in ":=" else f" {self.kind.replace('^', '**')} "
         return sign.join(map(str, self.parts))
-
-
-def quoted(name: str) -> str:
-    """A column's name as it is written in a formula."""
-    is_plain = re.fullmatch(_NAME, name) and name not in _BINDING
-    return name if is_plain else "`" + name.replace("`", "``") + "`"
 
 
 @lru_cache(maxsize=4096)

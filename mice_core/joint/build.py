@@ -47,8 +47,10 @@ class _Builder:
         }
         factors = {name: tuple(found[name] for found in by_group.values()) for name in self.terms_of}
         steps = tuple(step for group, found in by_group.items() for step in self._steps(group, found))
-        analysis = layout.analysis and self._factor(
-            RESPONSE, None, self.watched, self._family(), everywhere, everywhere
+        analysis = (
+            self._factor(RESPONSE, None, self.watched, self._family(), everywhere, everywhere)
+            if layout.analysis
+            else None
         )
         return Joint(self.known, self.terms, factors, steps, tuple(self.rules), analysis, tuple(self.repairs))
 
@@ -76,8 +78,8 @@ class _Builder:
         layout, changed = self.layout, self._changed(*names)
         stage = min(map(layout.stage, names))
         later = [name for name in layout.sequence[stage:] if name in self.terms_of and name not in names]
-        if layout.models_response_itself:
-            later = [RESPONSE] * (stage == 0) + [name for name in later if name not in layout.outcomes]
+        if layout.models_response_itself and stage == 0:
+            later = [RESPONSE] + [name for name in later if name not in layout.outcomes]
         return [name for name in later if any(not changed.isdisjoint(term.names) for term in self.terms_of[name])]
 
     def _factor(
@@ -96,8 +98,7 @@ class _Builder:
     def _own_factor(self, name: str, group: str | None, in_group: Array, terms: Sequence[Term]) -> Factor:
         layout = self.layout
         if name == RESPONSE:
-            model, rows = self._family(), in_group & ~np.isnan(self.known[RESPONSE])
-            first_rows = rows
+            model, rows, first_rows = self._family(), in_group, in_group & ~np.isnan(self.known[RESPONSE])
         else:
             column, seen = layout.columns[name], layout.seen(name) & in_group
             observed = column.values[seen]

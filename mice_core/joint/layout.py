@@ -39,7 +39,7 @@ class Layout:
         columns = encode(table, _with_count_outcome(plan, table))
         derived, conditions, order = relations(plan, columns)
         columns = with_determined_cells(plan, columns, derived, conditions)
-        analysis = plan.analysis and AnalysisModel.of(plan.analysis, columns)
+        analysis = AnalysisModel.of(plan.analysis, columns) if plan.analysis else None
         return cls(plan, columns, analysis, derived, conditions, order)
 
     def with_plan(self, plan: Plan) -> Layout:
@@ -248,7 +248,8 @@ class Layout:
             plain = [] if name in self.outcomes and self.is_compatible else [self._plain[other] for other in allowed]
             return list({term.text: term for term in (*self.bound(required), *plain)}.values()), []
         needed = {term.text for term in self.bound(required)}
-        kept, dropped = [], []
+        kept: list[Term] = []
+        dropped: list[Term] = []
         for term in self.bound([*required, *listed]):
             for other in term.names:
                 if other not in self.usable and self.columns[other].set_aside != "constant":

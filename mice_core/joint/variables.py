@@ -30,7 +30,7 @@ def support_of(column: Column, variable: Variable) -> Support:
 
 
 def default_model(column: Column) -> str:
-    """The plainest model of the column's kind."""
+    """For a column that gets no advice."""
     return next(name for name, model in MODELS.items() if model.kinds[0] == column.kind)
 
 

@@ -15,6 +15,7 @@ from mice_core.models.matching import Matching
 from mice_core.models.ordinal import Ordinal
 from mice_core.models.two_part import TwoPart
 
+# The first of each kind is its default.
 MODELS: dict[str, type[Model]] = {
     "normal": Normal,
     "truncated": Truncated,
@@ -28,8 +29,8 @@ MODELS: dict[str, type[Model]] = {
     "logistic": Logistic,
     "ordinal": Ordinal,
     "multinomial": Multinomial,
-    "poisson": Poisson,
     "negative_binomial": NegativeBinomial,
+    "poisson": Poisson,
     "pmm": Matching,
 }
 

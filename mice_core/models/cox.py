@@ -114,7 +114,7 @@ class Cox(Model):
     @np.errstate(all="ignore")
     def fit(self, design: Design, y: Array, rng: Generator | None = None, start: Any = None) -> Fit:
         seen, sets, mode = start or (None, None, np.zeros(design.width - 1))
-        if sets is None or not np.array_equal(seen, y):
+        if seen is None or sets is None or not np.array_equal(seen, y):
             sets = RiskSets(y)
         x = design.x[1:].take(sets.order, axis=1)
         posterior = newton(sets.objective(x), mode, WEAK * design.prior[1:, 1:], rng is not None)

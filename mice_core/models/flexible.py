@@ -42,8 +42,7 @@ class Scores(Scale):
         unit = t.std()
         ramps = np.minimum(np.maximum(t, edges[:-1, None]), edges[1:, None]) / unit
         products = residual_products(design, ramps, weights)
-        counts = np.bincount(_segment(t, knots), minlength=len(knots) + 1)
-        counts = counts * max(1 - design.width / len(t), 0.1)
+        counts = np.bincount(_segment(t, knots), minlength=len(knots) + 1) * max(1 - design.width / len(t), 0.1)
 
         def objective(log_slopes: Array) -> tuple[float, Array, Callable[[], Array]]:
             slopes = np.exp(log_slopes)

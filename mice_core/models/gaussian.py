@@ -131,7 +131,7 @@ class OnAScale(Model):
             weights = None
         scale = self.scale_for(design, y, weights, rng)
         forward = (lambda values: values) if scale is IDENTITY else scale.forward
-        lower, upper = (float(forward(np.float64(bound))) for bound in self.bounds)
+        lower, upper = (float(forward(np.asarray(bound))) for bound in self.bounds)
         bounds: tuple[Bound, Bound] = (lower, upper)
         if design.limits is not None:
             bounds = (np.maximum(lower, forward(design.limits[0])), np.minimum(upper, forward(design.limits[1])))

@@ -96,7 +96,7 @@ def newton(objective: Objective, start: Array, prior: Array, for_draw: bool) -> 
     for _ in range(200):
         log_likelihood, gradient, information = objective(theta + step)
         pull = prior @ (theta + step)
-        value = log_likelihood - pull @ (theta + step) / 2
+        value = log_likelihood - float(pull @ (theta + step)) / 2
         if not value >= best - 1e-9 * abs(best):
             step = step / 2
             continue
@@ -105,7 +105,7 @@ def newton(objective: Objective, start: Array, prior: Array, for_draw: bool) -> 
         if root is None or not for_draw or decrement > len(theta) or gradient @ solve(root, gradient) > 0.05:
             root = cholesky(information() + prior)
         step = solve(root, gradient)
-        decrement = gradient @ step
+        decrement = float(gradient @ step)
         if decrement < tolerance:
             break
     if root is None or not math.isfinite(decrement):

@@ -64,7 +64,6 @@ class TwoPart(Model):
 
     title = "Two-part"
     assumes = "A pile of exact values, such as real zeros, with one model for its chance and one for the other values."
-    scale = "the scale of its positive part"
     kinds = ("continuous", "count")
     has_spread = True
     is_composite = True
@@ -76,6 +75,10 @@ class TwoPart(Model):
         if support.is_whole and min(masses) == max(support.lower, 0):
             inner = replace(inner, lower=min(masses) + 1)
         return cls(support, rest.varying_spread, tuple(sorted(set(masses))), replace(rest, support=inner))
+
+    @property
+    def scale(self) -> str:  # type: ignore[override]
+        return f"{self.rest.scale}, for values off the point mass"
 
     @property
     def label(self) -> str:

@@ -10,7 +10,8 @@ import numpy as np
 
 from mice_core.arrays import Array
 from mice_core.findings import Finding
-from mice_core.noticing.view import Seen, View, in_formula, mentions, written
+from mice_core.names import quoted
+from mice_core.noticing.view import Seen, View, mentions, written
 
 _MOST_LEVELS = 10  # of a question that decides whether others are asked
 _FEWEST_ROWS = 8
@@ -66,7 +67,7 @@ def _by_level(gate: Seen, is_answered: Array, is_zero: bool) -> _Skip | None:
     def compared(sign: str, value: float) -> str:
         level = written(value) if gate.levels is None else gate.levels[int(value)]
         shown = "'" + level.replace("'", "''") + "'" if gate.levels and isinstance(level, str) else level
-        return f"{in_formula(gate.name)} {sign} {shown}"
+        return f"{quoted(gate.name)} {sign} {shown}"
 
     if is_open.sum() <= (~is_open).sum():
         condition = " or ".join(compared("==", value) for value in values[is_open])
@@ -86,7 +87,7 @@ def _by_threshold(gate: Seen, is_answered: Array) -> _Skip | None:
     nearest = inside[np.argsort(np.abs(gate.values[inside] - edge))[: max(20, len(inside) // 50)]]
     if is_skipped.sum() < 20 or is_answered[nearest].mean() < 0.8 * is_answered[inside].mean():
         return None
-    return _Skip(gate, f"{in_formula(gate.name)} {sign} {repr(float(edge)).removesuffix('.0')}", is_skipped, False)
+    return _Skip(gate, f"{quoted(gate.name)} {sign} {repr(float(edge)).removesuffix('.0')}", is_skipped, False)
 
 
 def _is_convincing(skip: _Skip, column: Seen) -> bool:

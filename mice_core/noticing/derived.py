@@ -10,8 +10,9 @@ import numpy as np
 
 from mice_core.arrays import Array
 from mice_core.findings import Finding, Severity
+from mice_core.names import quoted
 from mice_core.noticing.dependence import dependent_sets, regression
-from mice_core.noticing.view import Seen, View, in_formula, mentions, written
+from mice_core.noticing.view import Seen, View, mentions, written
 
 _COMPUTED = re.compile(
     r"(?i)(^|[\W_])(bmi|ratio|index|per|rate|sum|mean|avg|gain|loss|sq)($|[\W_\d])|total|change|diff|delta"
@@ -68,8 +69,8 @@ def _follows(names: set[str], kept: dict[str, Relation]) -> bool:
 def derived_variables(found: list[Relation]) -> Iterator[Finding]:
     for relation in found:
         members = (relation.target, *relation.sources)
-        if relation.target.states("derived") or any(
-            member.states("derived") and mentions(member.variable.derived, relation.target.name) for member in members
+        if relation.target.variable.derived is not None or any(
+            mentions(member.variable.derived, relation.target.name) for member in members
         ):
             continue
         rows = "in every row" if relation.share == 1 else f"in {np.floor(1000 * relation.share) / 10:g}% of the rows"
@@ -113,7 +114,7 @@ def _thinned(values: Array) -> Array:
 def _likeliest_target(members: list[Seen], *signs: Array) -> int:
     """By its name, then by each of `signs`, then by coming last."""
     named = [bool(_COMPUTED.search(member.name)) for member in members]
-    is_open = [member.variable.derived is None and len(member.tally[0]) > 2 for member in members]
+    is_open = [not member.variable.derived and len(member.tally[0]) > 2 for member in members]
     return max(range(len(members)), key=lambda i: (is_open[i], named[i], *(sign[i] for sign in signs), i))
 
 
@@ -130,7 +131,7 @@ def _sum(members: list[Seen], values: Array) -> Iterator[Attempt]:
         rest = fitted[target] - simple @ fitted[others]
         typical = float(np.median(rest))
         constant = _simplest(typical, latitude * np.median(np.abs(rest - typical)) / 2 + 1e-9 * fitted[target].std())
-        terms = sorted(zip(simple, (in_formula(members[i].name) for i in others)), key=lambda term: term[0] < 0)
+        terms = sorted(zip(simple, (quoted(members[i].name) for i in others)), key=lambda term: term[0] < 0)
         if len(terms) > 1 and len(set(simple)) == 1 and simple[0] != 1:
             terms = [(simple[0], f"({' + '.join(name for _, name in terms)})")]
         text = " ".join(f"{'-' if slope < 0 else '+'} {_scaled(abs(slope), name)}" for slope, name in terms)
@@ -152,7 +153,7 @@ def _product(members: list[Seen], values: Array) -> Iterator[Attempt]:
     rest = logs[target] - powers @ logs[others]
     typical, spread = np.exp(np.median(rest)), np.median(np.abs(rest - np.median(rest)))
     factors = [
-        (power > 0, in_formula(members[i].name) + (f"**{abs(power):g}" if abs(power) != 1 else ""))
+        (power > 0, quoted(members[i].name) + (f"**{abs(power):g}" if abs(power) != 1 else ""))
         for power, i in zip(powers, others)
     ]
     above = " * ".join(text for is_above, text in factors if is_above)

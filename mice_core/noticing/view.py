@@ -12,13 +12,10 @@ import pandas as pd
 
 from mice_core.arrays import Array
 from mice_core.findings import Remedy
+from mice_core.names import IDENTIFIER
 from mice_core.noticing.codes import suspect_codes
 from mice_core.plan import Plan, Variable
 
-_IDENTIFIER = re.compile(
-    r"(?i:(^|[\W_])(id|identifier|uuid|seqn|mrn)$|^id[\W_]|^unnamed|^[ps]id$|^usubjid$"
-    r"|^(subject|patient|participant|person|respondent|record|pat|subj)[\W_]?(id|no|nr|number)?$)|[a-z](Id|ID)$"
-)
 _SAMPLE = 4000
 
 
@@ -53,7 +50,7 @@ class Seen:
 
     @property
     def is_identifier(self) -> bool:
-        if _IDENTIFIER.search(self.name):
+        if IDENTIFIER.search(self.name):
             return len(self.tally[0]) > 2 and self.step >= 1
         return len(self.values) >= 20 and all((np.diff(part) == 1).all() for part in (self.values[:20], self.values))
 
@@ -62,8 +59,6 @@ class Seen:
         return getattr(self.variable, key) is not None and key not in (self.variable.assumed or ())
 
     def remedy(self, text: str, **changes: Any) -> Remedy:
-        if self.variable.assumed:
-            changes["assumed"] = [key for key in self.variable.assumed if key not in changes] or None
         return Remedy(text, {"variables": {self.name: changes}})
 
 
@@ -135,11 +130,6 @@ def resolution(distinct: Array) -> float:
         if scaled.max() < 2**53 and (np.abs(scaled - np.rint(scaled)) <= (1e-7 if is_single else 1e-14) * scaled).all():
             return float(np.gcd.reduce(np.rint(scaled).astype(np.int64)) / 10**decimals)
     return 0.0
-
-
-def in_formula(name: str) -> str:
-    is_plain = re.fullmatch(r"[^\W\d][\w.]*", name) and name not in ("and", "or")
-    return name if is_plain else "`" + name.replace("`", "``") + "`"
 
 
 def mentions(formula: str | None, name: str) -> bool:

@@ -11,6 +11,7 @@ from mice_core.joint import Factor, Step
 from mice_core.joint.parts import RESPONSE, key_of
 from mice_core.joint.relations import tidy
 from mice_core.models import Distribution, Fit, Restricted
+from mice_core.models.base import UNBOUNDED
 from mice_core.models.distributions import score_of
 from mice_core.sampler import draws
 from mice_core.sampler.workspace import Around, Workspace
@@ -20,7 +21,7 @@ class _Likelihood:
     """A later factor as a function of candidates. Only the terms that they change are computed again."""
 
     def __init__(self, space: Workspace, step: Step, rows: Array, factor: Factor, fit: Fit) -> None:
-        self.fit, self.key = fit, factor.key
+        self.fit, self.row_bounds = fit, factor.row_bounds
         changing = {key_of(term) for term in step.terms}
         self.rest, self.slopes = space.indices(factor, fit, rows), []
         block, standard, position = space.block(rows), space.standard, 1
@@ -42,7 +43,11 @@ class _Likelihood:
         for term, slopes in self.slopes:
             for slope, column in zip(slopes, term(around)):
                 indices = indices + slope * column
-        return self.fit.distribution(indices).log_density(y)
+        distribution = self.fit.distribution(indices)
+        if any(self.row_bounds):
+            lower, upper = (bound(around) if bound else end for bound, end in zip(self.row_bounds, UNBOUNDED))
+            distribution = Restricted(distribution, lower, upper)
+        return distribution.log_density(y)
 
     def __call__(self, around: Around, positions: Array) -> Array:
         # A value on a bound has no ceiling; a huge one leaves that row to the grid.
@@ -125,7 +130,8 @@ class Conditional:
         """NaN where nothing is possible."""
         if not self.is_weighted:
             return self.own().sample(rng, (len(self.rows),))
-        return draws.draw(self.own, self.weight, len(self.rows), self.partner is None, rng)
+        has_ceiling = self.partner is None and not any(any(factor.row_bounds) for factor in self.step.later)
+        return draws.draw(self.own, self.weight, len(self.rows), has_ceiling, rng)
 
     @np.errstate(all="ignore")
     def residual(self, y: Array, rng: Generator) -> Array:

@@ -48,12 +48,12 @@ def draw(own: Own, weight: Weight, count: int, is_bounded: bool, rng: Generator)
 
     for rows in _chunks(pending, 4 * len(_EDGES)):
         centres, widths, log_masses = grid(own, weight, rows)
-        chosen = _choose(log_masses, rng), np.arange(len(rows))
-        scores = centres[chosen] + np.array([widths[chosen] * (rng.random(len(rows)) - 0.5), np.zeros(len(rows))])
+        cell = _choose(log_masses, rng), np.arange(len(rows))
+        scores = centres[cell] + np.array([widths[cell] * (rng.random(len(rows)) - 0.5), np.zeros(len(rows))])
         anywhere, centre = own(rows).value(scores)
         # A cell can straddle the edge of what is allowed, and then only its centre is known to be inside.
         is_allowed = weight(anywhere[None], rows)[0] > -np.inf
-        drawn[rows] = np.where(chosen[0] < 0, np.nan, np.where(is_allowed, anywhere, centre))
+        drawn[rows] = np.where(cell[0] < 0, np.nan, np.where(is_allowed, anywhere, centre))
     return drawn
 
 

@@ -10,6 +10,7 @@ from scipy import special
 
 from mice_core.arrays import Array
 from mice_core.joint import Joint
+from mice_core.joint.parts import RESPONSE
 from mice_core.sampler.chain import Chain, traced
 
 LARGEST_RHAT = 1.2
@@ -24,7 +25,7 @@ class Settling:
     rhat: Array
     drift: Array  # from the third quarter to the fourth, in standard deviations between imputations
     is_drifting: Array
-    is_watched: Array  # the analysis's coefficients or, without any, each variable's mean
+    is_watched: Array  # the analysis's coefficients or, if no imputed cell moves any, each variable's mean
 
     @property
     def is_settled(self) -> Array:
@@ -39,7 +40,9 @@ class Settling:
 def settling(joint: Joint, chains: Sequence[Chain]) -> Settling:
     quantities = traced(joint)
     statistics = np.array([statistic for statistic, _ in quantities], dtype=str)
-    is_watched = statistics == ("coefficient" if "coefficient" in statistics else "mean")
+    analysed = [name for term in joint.analysis.terms for name in term.names] if joint.analysis else []
+    can_move = analysed and any(key in joint.gaps for key in (*analysed, RESPONSE))
+    is_watched = statistics == ("coefficient" if can_move else "mean")
     quarter = chains[0].sweeps // 4
     if quarter < 1 or not quantities:
         unknown = np.full(len(quantities), np.nan)

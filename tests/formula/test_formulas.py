@@ -1,3 +1,4 @@
+import contextlib
 import random
 
 import numpy as np
@@ -109,9 +110,8 @@ def test_any_name_can_be_quoted(table, name):
 
 def test_fuzzed_formulas_raise_only_input_errors_and_run_nothing(result, tmp_path):
     witness = tmp_path / "ran"
-    pieces = (
-        ["y", "x", "w", "g", "k", "flag", "sex", "~", "+", "-", "*", "**", "^", ":", "/", "(", ")", ")", ",", "=", "==", "<", "&", "|", "0", "1", "2", "1e999", "'a'", "`", "'", ".", "I(", "C(", "log(", "cr(", "bs(", "df=3"]
-    )
+    signs = "y x w g k flag sex ~ + - * ** ^ : / ( ) ) , = == < & | 0 1 2 1e999 'a' ` ' . I( C( log( cr( bs( df=3"
+    pieces = signs.split()
     pieces += [
         "Surv(",
         "offset(",
@@ -128,9 +128,7 @@ def test_fuzzed_formulas_raise_only_input_errors_and_run_nothing(result, tmp_pat
     for _ in range(6000):
         start = rng.choice(["", "y ~ ", "y ~ x + ", "y ~ I(x ", "flag ~ C(", "Surv(x, flag) ~ ", "y ~ cr("])
         text = start + " ".join(rng.choices(pieces, k=rng.randint(1, 4))) + rng.choice(["", ")"])
-        try:
+        with contextlib.suppress(mc.InputError):
             fitted += len(result.complete_cases(text, rng.choice([None, None, "logistic", "poisson"]))) > 0
-        except mc.InputError:
-            pass
     assert fitted > 20
     assert not witness.exists()

@@ -148,3 +148,25 @@ def test_an_incomplete_outcome_of_each_kind(rng, formula, family, term, truth):
     table = blanked(rng, full[used], **{name: 0.2 for name in used if name != "years"})
     row = mc.impute(table, {"analysis": {"formula": formula, "family": family}}, m=5, iterations=10).pool().loc[term]
     assert abs(row.estimate - truth) < 3 * row.std_error < 0.4 * truth
+
+
+def against_full(full, table, plan):
+    ours = mc.impute(table, plan, m=3, iterations=10).pool().loc["x"]
+    return (ours.estimate - mc.impute(full, plan, m=1, iterations=1).complete_cases().estimate["x"]) / ours.std_error
+
+
+@pytest.mark.parametrize("gaps", [{"died": 0.5}, {"time": 0.3}, {"time": 0.2, "died": 0.3}])
+def test_a_covariate_is_informed_by_a_survival_outcome_that_is_partly_missing(rng, gaps):
+    x = rng.normal(size=4000)
+    event, censoring = rng.exponential(np.exp(-x)), rng.exponential(2, 4000)
+    full = pd.DataFrame({"x": x, "time": np.minimum(event, censoring), "died": (event < censoring) * 1})
+    plan = {"analysis": {"formula": "Surv(time, died) ~ x"}}
+    assert abs(against_full(full, blanked(rng, full, x=0.4, **gaps), plan)) < 2.5
+
+
+def test_an_outcome_bounded_by_a_column_weighs_by_its_truncated_likelihood(rng):
+    x, cap = rng.normal(size=N), rng.uniform(-1, 1, N)
+    full = pd.DataFrame({"x": x, "cap": cap, "y": stats.truncnorm.rvs(-np.inf, cap - x, x, random_state=rng)})
+    variables = {"y": {"upper": "cap", "model": "truncated"}, "x": {"model": "normal"}}
+    plan = {"analysis": {"formula": "y ~ x"}, "variables": variables}
+    assert abs(against_full(full, blanked(rng, full, x=0.4), plan)) < 2.5
