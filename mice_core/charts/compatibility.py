@@ -16,7 +16,7 @@ _CURVES = {
 _MOST_DEPARTURES = 8
 
 
-def departures(table: pd.DataFrame, unit: str, negligible: float, large: float) -> alt.LayerChart:
+def departures(table: pd.DataFrame, unit: str, negligible: float, large: float) -> alt.TopLevelMixin:
     """`table` has term, size and chance, the largest first."""
     shown = table.head(_MOST_DEPARTURES)
     scale = alt.Scale(domain=[0, 1.25 * max(large, shown["size"].max())])
@@ -36,7 +36,7 @@ def _curve_colours(*tables: pd.DataFrame) -> alt.Color:
     return colours({curve: colour for curve, colour in _CURVES.items() if curve in present}, "curve")
 
 
-def record_curves(curves: pd.DataFrame, name: str) -> alt.LayerChart:
+def record_curves(curves: pd.DataFrame, name: str) -> alt.TopLevelMixin:
     """`curves` has curve, value and height."""
     base = alt.Chart(curves).encode(
         x=alt.X("value:Q", title=name, scale=alt.Scale(zero=False, nice=False), axis=alt.Axis(tickCount=8)),
@@ -65,7 +65,7 @@ def record_masses(masses: pd.DataFrame, name: str) -> alt.Chart:
     )
 
 
-def approaches(estimates: pd.DataFrame, term: str) -> alt.LayerChart:
+def approaches(estimates: pd.DataFrame, term: str) -> alt.TopLevelMixin:
     """`estimates` has approach, term, estimate, ci_low, ci_high and width."""
     shown = estimates[estimates["term"] == term]
     order = list(shown["approach"])

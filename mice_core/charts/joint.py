@@ -20,6 +20,7 @@ _TITLES = {
 }
 # Across, in hundredths of the width; down, in pixels.
 _LEFT, _MIDDLE, _RIGHT = (0.2, 56), (62, 78), (84, 99.8)
+_WIDTH = 900  # the least at which a name fits its chip
 _LINE, _HEAD, _GAP, _CHARACTERS = 24, 28, 34, 16
 
 
@@ -34,24 +35,24 @@ class _Box(NamedTuple):
         return (self.top + self.bottom) / 2
 
 
-def joint_picture(variables: pd.DataFrame, is_staged: bool = True) -> alt.LayerChart:
+def joint_picture(variables: pd.DataFrame, is_staged: bool = True) -> alt.TopLevelMixin:
     """`variables` has variable, place, gaps and model. Separate conditionals are not staged: arrows go both ways."""
     groups = {place: group for place in _TITLES if len(group := variables[variables["place"] == place])}
-    boxes, names, top = {}, [], 1.0
+    boxes: dict[str, _Box] = {}
+    names, top = [], 1.0
     for place, group in groups.items():
         span = {"outcome": _MIDDLE, "after_outcome": _RIGHT}.get(place, _LEFT)
         across = 4 if span is _LEFT else 1
         start = top if span is _LEFT else boxes["covariate"].top if "covariate" in boxes else 1.0
-        boxes[place] = _Box(*span, start, start + _HEAD + _LINE * math.ceil(len(group) / across) + 4)
+        boxes[place] = _Box(span[0], span[1], start, start + _HEAD + _LINE * math.ceil(len(group) / across) + 4)
         top = boxes[place].bottom + _GAP if span is _LEFT else top
         width = (span[1] - span[0] - 1) / across
         for i, row in enumerate(group.to_dict("records")):
-            x, y, text = span[0] + 0.7 + i % across * width, start + _HEAD + i // across * _LINE, row["variable"]
+            left, upper, text = span[0] + 0.7 + i % across * width, start + _HEAD + i // across * _LINE, row["variable"]
             short = text if len(text) <= _CHARACTERS else f"{text[: _CHARACTERS - 6]}…{text[-5:]}"
+            chip = {"x": left, "x2": left + width - 0.5, "y": upper, "y2": upper + _LINE - 4}
             state = "Has gaps" if row["gaps"] else "Complete"
-            names.append(
-                row | {"x": x, "x2": x + width - 0.5, "y": y, "y2": y + _LINE - 4, "text": short, "state": state}
-            )
+            names.append(row | chip | {"text": short, "state": state})
     height = max(box.bottom for box in boxes.values()) + 2
     x = alt.X("x:Q", scale=alt.Scale(domain=[0, 100], nice=False), axis=None)
     y = alt.Y("y:Q", scale=alt.Scale(domain=[0, height], reverse=True, nice=False), axis=None)
@@ -60,6 +61,7 @@ def joint_picture(variables: pd.DataFrame, is_staged: bool = True) -> alt.LayerC
     frames = pd.DataFrame([(*box, _TITLES[p]) for p, box in boxes.items()], columns=["x", "x2", "y", "y2", "text"])
     lines, heads = _arrows(boxes, is_staged)
     chips, colour = pd.DataFrame(names), colours({"Complete": OBSERVED, "Has gaps": IMPUTED}, "state")
+    fitted = alt.AutoSizeParams(type="fit", contains="padding")
     tooltip = ["variable:N", alt.Tooltip("gaps:Q", format=","), "model:N"]
     return alt.layer(
         alt.Chart(frames).mark_rect(filled=False, stroke=MUTED, strokeWidth=1, cornerRadius=6).encode(**extent),
@@ -72,7 +74,7 @@ def joint_picture(variables: pd.DataFrame, is_staged: bool = True) -> alt.LayerC
         alt.Chart(heads)
         .mark_point(shape="triangle", filled=True, color=MUTED, size=90, opacity=1)
         .encode(x, y, angle=alt.Angle("angle:Q", scale=None)),
-    ).properties(height=height + 44, autosize=alt.AutoSizeParams(type="fit", contains="padding"))
+    ).properties(width=_WIDTH, height=height + 44, autosize=fitted, view={"stroke": "transparent"})
 
 
 def _arrows(boxes: dict[str, _Box], is_staged: bool) -> tuple[pd.DataFrame, pd.DataFrame]:

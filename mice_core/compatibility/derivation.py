@@ -23,7 +23,7 @@ def derive(fitted: FittedJoint) -> tuple[Array, float] | None:
     if not all(name in fitted.factors for name in drawn):
         return None
     factors = [fitted.factors[name] for name in drawn]
-    terms = {key_of(term): term for held in (analysis, *factors) for term in held.terms}
+    terms = {key_of(term): term for held in (analysis.terms, *(f.terms for f in factors)) for term in held}
     errors = [fitted.fit(f).given(np.zeros((len(fitted.fit(f).coefficients), 2))) for f in factors]
     spreads = [float(error.sd) for error in errors if isinstance(error, Gaussian) and np.ndim(error.sd) == 0]
     if len(spreads) < len(drawn) or not all(term.is_plain for term in terms.values()):

@@ -105,7 +105,7 @@ def pairs(odds: OddsRatios) -> pd.DataFrame:
         gaps = np.abs(chances[a][b] - chances[b][a]) if a in chances and b in chances else np.empty(0)
         gap = float(np.nanmean(gaps)) if np.isfinite(gaps).any() else np.nan
         # Two estimates of one association differ by chance too.
-        noise = 1 / np.sqrt(max(np.count_nonzero(seen[a] & seen[b]), 1))
+        noise = max(int(np.sum(seen[a] & seen[b])), 1) ** -0.5
         status = "unknown" if np.isnan(gap) else "conflict" if gap > CLEAR_DISAGREEMENT + noise else "no clear conflict"
         if (a in uses[b]) != (b in uses[a]):
             user, used = (a, b) if b in uses[a] else (b, a)

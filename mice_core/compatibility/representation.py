@@ -8,7 +8,7 @@ import pandas as pd
 
 from mice_core.advice.candidates import keeps_form
 from mice_core.compatibility.odds import OddsRatios
-from mice_core.formula import Term
+from mice_core.formula import Expression, Term
 from mice_core.inference.represented import holds
 from mice_core.joint import Factor, Joint, Layout, Step
 from mice_core.joint.parts import RESPONSE
@@ -33,7 +33,15 @@ def has_planned_link(layout: Layout, factor: Factor) -> bool:
     response = layout.analysis.response
     inner = response.parts[0] if response.operation in ("log", "log2", "log10") else response
     is_itself = inner.operation in ("column", "level") and inner.names == (factor.name,)
-    return is_itself and keeps_form(layout, factor.model)
+    is_sum = layout.analysis.family == "linear" and _is_sum(layout, response)
+    return factor.model.has_linear_mean if is_sum else is_itself and keeps_form(layout, factor.model)
+
+
+def _is_sum(layout: Layout, value: Expression) -> bool:
+    """Whether it only adds and subtracts columns, as a change score does, so that their linear means carry over."""
+    if value.operation == "column":
+        return value.value not in layout.derived or _is_sum(layout, layout.derived[value.value])
+    return value.operation in ("+", "-", "negative", "constant") and all(_is_sum(layout, p) for p in value.parts)
 
 
 def _parts(layout: Layout, step: Step, odds: OddsRatios) -> Iterator[tuple[str, str]]:

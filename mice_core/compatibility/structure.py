@@ -64,7 +64,7 @@ def variables(layout: Layout, joint: Joint) -> pd.DataFrame:
 
 def dependencies(layout: Layout, joint: Joint) -> pd.DataFrame:
     """A row for each variable that a model uses: variable, predictor, how."""
-    found = {}
+    found: dict[tuple[str, str], str] = {}
     for factor, *_ in joint.factors.values():
         for term in sorted(factor.terms, key=lambda term: not term.is_plain):
             how = "As it is" if term.is_plain else "In a curve or interaction"

@@ -61,7 +61,7 @@ def the_joint(assessment: Assessment, layout: Layout) -> None:
         else "Each variable with gaps has a model of its own, given the others. Nothing ties them to one joint."
     )
     drawn = partial(joint.joint_picture, assessment.variables, layout.is_compatible)
-    widgets.chart(session.cached("joint", lambda: style.spec(drawn()), assessment), "joint")
+    widgets.chart(session.cached("joint", lambda: style.spec(drawn()), assessment), "joint", width="stretch")
     matrix = st.expander("Which model uses which variable", key="matrix", on_change="rerun")
     if matrix.open and len(assessment.dependencies):
         with matrix:

@@ -221,3 +221,12 @@ def test_the_picture_names_each_of_a_hundred_variables():
     variables = pd.DataFrame({"variable": names, "place": places, "gaps": np.arange(100) % 3, "model": "Normal"})
     svg = style.picture(joint.joint_picture(variables), "svg").decode()
     assert all(f">{name}<" in svg for name in names)
+
+
+def test_a_change_score_keeps_the_link_and_a_square_root_does_not(rng):
+    assert named("derived_outcome").verdict.label == "compatible by derivation"
+    x = rng.normal(size=1000)
+    table = with_gaps(["x", "y"], y=rng.normal(9 + x) ** 2, x=x)
+    assessment = assessed(table, "sqrt(y) ~ x", x="normal", y="normal")
+    assert assessment.representation_table.loc["y", "Its link"] == "not shown"
+    assert assessment.verdict.label == "unknown"
