@@ -16,7 +16,7 @@ from mice_core.plan import Plan
 from mice_core.ui import candidates, overview, pilot, session, widgets
 from mice_core.ui.text import code, listed, literal
 
-_IN_THE_HEADER = re.compile(" models that respect its support that was| on held-out rows")  # what every reason says
+_IN_THE_HEADER = re.compile(" that respect its support| on held-out rows")  # what every reason says
 
 
 def change(revised: Callable[[], Plan]) -> None:

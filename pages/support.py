@@ -15,7 +15,7 @@ from mice_core.shape import level_shares, marginal
 from mice_core.shape.contradictions import Contradiction, contradictions
 from mice_core.ui import overview, session, support_form, widgets
 from mice_core.ui.text import code, counted, listed, literal
-from mice_core.ui.wording import evidence_in_words, support_in_words
+from mice_core.ui.wording import evidence_in_words, range_in_words, support_in_words
 
 _MOST_CODES = 10  # impossible values that one click may turn into gaps
 
@@ -82,7 +82,7 @@ def row(name: str) -> dict[str, Any]:
     ]
     open_points += [(q.finding.severity, f"{q.finding.kind.replace('_', ' ')}?") for q in own]
     states = {severity for severity, _ in open_points} | {"note" if assumed else "fine"}
-    span = f"{observed.min():.6g} to {observed.max():.6g}" if observed.size else ""
+    span = range_in_words(observed.min(), observed.max()) if observed.size else ""
     return {
         "state": next(state for state in widgets.MARKS if state in states),
         "Variable": name,

@@ -34,13 +34,19 @@ def support_in_words(keys: Mapping[str, Any]) -> str:
     )
 
 
+def range_in_words(low: float, high: float) -> str:
+    """With enough digits to tell the two ends apart."""
+    digits = 12 if high - low < 1e-3 * abs(high) else 6
+    return f"{low:.{digits}g} to {high:.{digits}g}"
+
+
 def evidence_in_words(evidence: SupportEvidence) -> list[str]:
     if not evidence.observed:
         return ["No value is observed."]
     unit = f", recorded to {written(evidence.resolution)}" if evidence.resolution else ""
     zeros = f"{evidence.zeros:,} ({evidence.zeros / evidence.observed:.1%})" if evidence.zeros else "none"
     lines = [
-        f"{evidence.observed:,} values from {evidence.minimum:.7g} to {evidence.maximum:.7g}{unit}.",
+        f"{evidence.observed:,} values from {range_in_words(evidence.minimum, evidence.maximum)}{unit}.",
         f"Negative: {f'{evidence.negatives:,}' if evidence.negatives else 'none'}. Exactly zero: {zeros}.",
     ]
     if evidence.piles:

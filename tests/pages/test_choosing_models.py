@@ -117,6 +117,19 @@ def test_each_answer_about_zeros_closes_the_question_and_is_obeyed(open_page, su
     assert imputed.min() >= 0
 
 
+@pytest.mark.parametrize("is_filled", [False, True])
+@pytest.mark.parametrize("answer", ["Yes", "No"])
+def test_a_top_code_replaces_the_bound_that_was_assumed(open_page, answer, is_filled):
+    table = study_of().table[["age", "dose"]]
+    table["dose"] = table["dose"].clip(upper=5)
+    app = pick(open_page("support", Study(table, "test", mc.suggest(table) if is_filled else mc.Plan())), "dose")
+    assert "at most 5" in text(app)
+    app = click(app, answer)
+    assert "Is that a top code" not in text(app)
+    highest = mc.impute(table, plan_of(app), m=2, iterations=2).completed(0)["dose"].max()
+    assert highest > 5 if answer == "Yes" else highest == 5
+
+
 def test_a_contradicted_bound_is_shown_and_cannot_be_saved(open_page, suggested):
     app = pick(open_page("support", suggested), "dose")
     app = run(widget(app.selectbox, "Highest").set_value("A number"))
