@@ -47,7 +47,8 @@ def after_outcome(layout: Layout, space: Workspace, models: dict[str, Model]) ->
         return []
     step = max(steps, key=lambda step: len(step.rows))
     covariate, outcome = step.own, step.later[0]
-    rows = some(np.intersect1d(space.kept(covariate.left_out), space.kept(outcome.left_out)))
+    # Imputed values of the covariate would vote for the place that the pilot gave each auxiliary.
+    rows = some(np.intersect1d(space.kept(step.rows), space.kept(outcome.left_out)))
     if len(rows) < 100:
         return []
 

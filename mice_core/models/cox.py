@@ -131,5 +131,5 @@ class Cox(Model):
             np.append(0, coefficients)[None],
             lambda indices: Survival(indices[0], baseline),
             ceiling,
-            (y, sets, posterior.mode),
+            (y.copy(), sets, posterior.mode),
         )
