@@ -55,6 +55,7 @@ class Case:
     y: Callable[[Draw, np.ndarray], np.ndarray] | None = None  # an outcome, on which the gaps then depend
     analysis: dict[str, Any] = field(default_factory=dict)
     others: dict[str, dict[str, Any]] = field(default_factory=dict)
+    gaps_in_b: float = 0.0  # completely at random
     rows: int = 800
     strength: float = 0.7  # of the missingness, in log odds for each standard deviation of its cause
 
@@ -68,6 +69,7 @@ class Case:
             plan["analysis"] = {"formula": "y ~ v + a"} | self.analysis
         logit = self.strength * (cause - cause.mean()) / cause.std() - 0.75 * max(1, self.strength / 1.5)
         table["v"] = table["v"].mask(d.chance(logit) == 1)
+        table["b"] = table["b"].mask(d.rng.random(self.rows) < self.gaps_in_b)
         return table, mc.Plan.from_dict(plan)
 
 
@@ -107,6 +109,8 @@ ORDINARY = {"compatible": False}
 SQUARE, PRODUCT = {"formula": "y ~ v + I(v**2)"}, {"formula": "y ~ v * a"}
 LOGNORMAL, PMM = {"model": "lognormal", "lower": 0}, {"model": "pmm"}
 SCORE = {"model": "truncated", "lower": 0, "upper": 100}
+ORDINAL = {"model": "ordinal", "kind": "ordinal"}
+B_INCOMPLETE: dict[str, Any] = {"gaps_in_b": 0.2, "others": {"b": {"model": "normal"}}}
 POISSON, WITHOUT_B = {"model": "poisson", "kind": "count"}, {"predictors": ["a", "g"]}
 
 PLANTED = {
@@ -117,6 +121,7 @@ PLANTED = {
     "covariate_square": Case(
         "curvature", lambda d: linear(d) + 0.5 * d.b**2, y=outcome, others={"b": {"role": "before_outcome"}}
     ),
+    "incomplete_square": Case("curvature", lambda d: linear(d) + 0.4 * d.a**2, **B_INCOMPLETE),
     "fan": Case("spread", lambda d: d.a + np.exp(0.4 * d.a) * d.e),
     "uneven_groups": Case("spread", lambda d: d.a + (1 + d.g) * d.e),
     "log_fan": Case("spread", lambda d: np.exp(0.4 * d.a + 0.5 * np.exp(0.4 * d.b) * d.e), LOGNORMAL),
@@ -129,6 +134,7 @@ PLANTED = {
         "shape", lambda d: d.rng.poisson(np.exp(1.2 + 0.3 * d.a) * d.rng.gamma(2, 0.5, d.n)), POISSON
     ),
     "skewed_covariate": Case("shape", positive, y=outcome),
+    "bimodal": Case("shape", lambda d: d.a + 3 * d.chance(0 * d.a) + 0.7 * d.e),
     "without_number": Case("omitted_predictor", linear, {"model": "normal"} | WITHOUT_B),
     "without_group": Case(
         "omitted_predictor", lambda d: linear(d) + 3 * d.g, {"model": "normal", "predictors": ["a", "b"]}
@@ -152,6 +158,9 @@ PLANTED = {
     "flat_square": Case("flattened_term", plain, y=squared, analysis=SQUARE | ORDINARY),
     "flat_product": Case("flattened_term", plain, y=product, analysis=PRODUCT | ORDINARY),
     "matched_square": Case("flattened_term", plain, PMM, lambda d, v: v**2 + d.noise(), SQUARE | ORDINARY),
+    "flat_logistic": Case(
+        "flattened_term", plain, y=lambda d, v: d.chance(v**2 - 1), analysis=SQUARE | ORDINARY | {"family": "logistic"}
+    ),
     "flat_by_group": Case(
         "flattened_term", plain, y=lambda d, v: 1.5 * v * d.g + d.noise(), analysis={"formula": "y ~ v * g"} | ORDINARY
     ),
@@ -164,6 +173,8 @@ _RIGHT = {
     "logistic": Case(None, lambda d: d.chance(d.a + d.b), {"model": "logistic"}),
     "poisson": Case(None, counts, POISSON),
     "matching": Case(None, linear, PMM),
+    "ordinal": Case(None, lambda d: np.digitize(d.a + d.rng.logistic(size=d.n), [-1, 0.5, 2]), ORDINAL),
+    "two_incomplete": Case(None, linear, **B_INCOMPLETE),
     "ordinary": Case(None, linear, y=outcome, analysis=ORDINARY),
     "compatible_square": Case(None, plain, y=squared, analysis=SQUARE),
     "compatible_product": Case(None, plain, y=product, analysis=PRODUCT),

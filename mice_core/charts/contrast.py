@@ -20,6 +20,7 @@ BAND = "Model's band for the observed"
 MEANINGS = {"Observed": OBSERVED, "Imputed": IMPUTED, BAND: MODEL}
 _ROW = 132  # pixels
 _BARS_ROW = 112
+_MARGINS = 110  # for the legend and the axis
 _HEADING, _TOP, _BASE, _OBSERVED_RANGE, _IMPUTED_RANGES = 0.1, 0.2, 0.68, 0.745, (0.81, 0.96)  # within a row
 _POINT_WIDTH = 0.13
 
@@ -53,8 +54,8 @@ def contrast_chart(shown: Any, is_narrow: bool = False) -> alt.LayerChart:
         *_bars(frame, shown.shares, slots, _BASE if shown.ticks else 0.94, bool(shown.ticks)),
         *_headings(frame, shown, is_narrow),
     ]
-    height = max(count * (_ROW if shown.ticks else _BARS_ROW), 230)
-    return alt.layer(*layers).properties(height=height, autosize=alt.AutoSizeParams(type="fit-x", contains="padding"))
+    height = max(count * (_ROW if shown.ticks else _BARS_ROW), 200) + _MARGINS
+    return alt.layer(*layers).properties(height=height)
 
 
 class _Frame:

@@ -17,15 +17,15 @@ _FEWEST_IMPUTATIONS = 20
 
 
 def unsettled(run: Run) -> Iterator[Finding]:
-    settling, steps = run.settling, run.joint.steps
+    steps = run.joint.steps
     if len(run.joint.imputed) == 1 and not any(step.later or step.censored is not None for step in steps):
         return  # each iteration is a fresh draw, with nothing to forget
     longer = min(max(2 * run.iterations, _ENOUGH_ITERATIONS), _MOST_ITERATIONS)
     remedy = Remedy(f"Run longer: {longer:,} iterations.", settings={"iterations": longer})
-    if run.iterations < 4:
+    if run.iterations < (4 if run.m > 1 else 8):
         message = f"{counted(run.iterations, 'iteration')} cannot show that the chains have forgotten their start."
         yield Finding(None, "unsettled_chains", "problem", message, remedy, size=1.0)
-    elif not settling.all_settled:
+    elif not (settling := run.settling).all_settled:
         late = [settling.quantities[i] for i in np.flatnonzero(settling.is_watched & ~settling.is_settled)]
         statistic, names = late[0][0], [name for _, name in late]
         message = (

@@ -17,7 +17,7 @@ import pandas as pd
 from mice_core.advice.heldout import some
 from mice_core.arrays import Array
 from mice_core.checks.groups import CHANCE, FEWEST_SHOWN, Groups
-from mice_core.checks.run import Refit, Run, percent
+from mice_core.checks.run import Refit, Run, generator, percent
 from mice_core.errors import InputError, did_you_mean
 from mice_core.evidence import chance_of_missing, piles
 from mice_core.sampler.chain import one_thread
@@ -74,6 +74,13 @@ def imputed_variables(run: Run) -> list[str]:
     return [name for name in run.layout.columns if name in run.joint.gaps and run.layout.seen(name).any()]
 
 
+def _ends_passed(there: Array, here: Array) -> list[float]:
+    """Where many gaps lie beyond a predictor's range in the observed rows, so that they can have a bin of their own."""
+    below, above = here[here < there.min(initial=np.inf)], here[here > there.max(initial=-np.inf)]
+    many = max(0.1 * len(here), 2 * FEWEST_SHOWN) if there.size else np.inf
+    return [*([there.min()] if len(below) >= many else []), *([above.min()] if len(above) >= many else [])]
+
+
 class Contrast:
     """With `safe`, nothing that is made from it rests on fewer than five rows or tells an extreme value."""
 
@@ -92,7 +99,7 @@ class Contrast:
     @cached_property
     def redraws(self) -> list[Series]:
         """None for a derived variable, which has no model of its own."""
-        steps, refit, rng = self.run.joint.steps_of(self.name), self.refit, np.random.default_rng(0)
+        steps, refit, rng = self.run.joint.steps_of(self.name), self.refit, generator()
         if not steps:
             return []
         # A group with no gaps has a model too.
@@ -151,12 +158,13 @@ class Contrast:
         if by == CHANCE:
             # Half-way between the strata of all rows and those of the gaps, so that both kinds are in each.
             pool = np.concatenate([np.resize(self.chance[first], len(self.observed.rows) // 2), self.chance])
-            strata = Groups.bins(pool, bins, self.fewest, percent)
+            strata = Groups.bins(pool, bins, self.fewest, show=percent)
             return strata, lambda series: strata.of(self.chance[series.rows])
         if by not in self.layout.columns or by == self.name:
             raise InputError(f"'{self.name}' cannot be grouped by '{by}'.{did_you_mean(by, self.groupers)}")
-        values = self.run.values(0, by)[np.concatenate([self.observed.rows, first])]
-        groups = Groups.by(self.layout.columns[by], values, bins, self.fewest)
+        there, here = (self.run.values(0, by)[rows] for rows in (self.observed.rows, first))
+        breaks = [] if self.safe else _ends_passed(there[np.isfinite(there)], here)
+        groups = Groups.by(self.layout.columns[by], np.concatenate([there, here]), bins, self.fewest, breaks)
         return groups, lambda series: groups.of(self.run.values(series.imputation, by)[series.rows])
 
     def tally(

@@ -16,7 +16,7 @@ from mice_core.advice.candidates import adaptable
 from mice_core.advice.heldout import some
 from mice_core.arrays import Array
 from mice_core.checks.options import Keys, curves, entered, listed_predictors, other_models
-from mice_core.checks.run import Refit
+from mice_core.checks.run import Refit, generator
 from mice_core.checks.symptoms import Symptom, symptoms
 from mice_core.errors import InputError
 from mice_core.evidence import design_of, piles
@@ -61,7 +61,7 @@ class Diagnosis:
 
     def __init__(self, refit: Refit, factor: Factor, level: float) -> None:
         self.refit, self.layout, self.factor, self.level = refit, refit.layout, factor, level
-        self.name, self.step, self.rng = factor.name, refit.step_of(factor), np.random.default_rng(0)
+        self.name, self.step, self.rng = factor.name, refit.step_of(factor), generator()
         self.values = refit.values
         self.y, seen = self.values[factor.key], refit.seen_rows(factor)
         self.seen = some(seen, _MOST_WEIGHTED_ROWS if self.step.later else _MOST_ROWS)

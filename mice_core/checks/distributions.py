@@ -15,7 +15,7 @@ RANGE = ("lowest", "q25", "median", "q75", "highest")
 _CELLS = 56
 _FEWEST_FOR_A_CURVE = 8
 _SMALLEST_MISS = 0.07  # in cumulative share
-_SMALLEST_DIFFERENCE = 0.1
+_SMALLEST_DIFFERENCE = 0.08
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,8 @@ class Axis:
             ]
         if not lanes or (is_safe and len(lanes[0]) < contrasts[0].fewest):
             return cls(points, np.nan, np.nan)
-        ends = np.array([np.quantile(lane, [0.01, 0.99] if is_safe else [0, 1]) for lane in lanes])
+        tail = float(np.clip((contrasts[0].fewest - 1) / max(len(lanes[0]) - 1, 1), 0.01, 0.25)) if is_safe else 0
+        ends = np.array([np.quantile(lane, [tail, 1 - tail]) for lane in lanes])
         lowest, highest = float(ends.min()), float(ends.max())
         if lowest == highest:
             return cls(points, lowest - 1, highest + 1)
@@ -109,7 +110,9 @@ def distributions(contrast: Contrast, by: str | None = None, bins: int = 4, axis
         is_point = values == points[:, None]
         rest = np.sort(values[~is_point.any(axis=0)])
         below = np.searchsorted(axis.place(rest), np.linspace(0, 1, cells + 1) + 1e-9 * np.arange(-1, cells))
-        reach = np.interp(np.multiply(levels, len(rest) - 1), np.arange(len(rest)), rest) if rest.size else [np.nan] * 5
+        edge = min(contrast.fewest - 1, (len(rest) - 1) / 2)  # in a small group, a percentile is all but the extreme
+        ranks = np.clip(np.multiply(levels, len(rest) - 1), edge, len(rest) - 1 - edge)
+        reach = np.interp(ranks, np.arange(len(rest)), rest) if rest.size else [np.nan] * 5
         return np.concatenate([is_point.mean(axis=1), below / len(values), reach])
 
     tally = contrast.tally(len(groups.labels), split, statistics)

@@ -24,7 +24,8 @@ _SIGNS_OF_FAMILY = ("impossible_values", "implausible_range", "extreme_values", 
 
 def check(run: Run) -> list[Finding]:
     """Findings, the most serious first."""
-    findings = [*record(run), *notice(run.table, run.plan)]
+    # A question about the table ranks after a fault of the same severity, which is known and not just suspected.
+    findings = [*record(run), *(replace(found, size=found.size / 1e4) for found in notice(run.table, run.plan))]
     if run.joint.steps:
         with one_thread(), np.errstate(all="ignore"):
             findings += [*_merged(list(_on_models(run))), *unsettled(run), *too_few_imputations(run)]

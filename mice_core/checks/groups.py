@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,10 +27,10 @@ class Groups:
         return cls(["All rows"], lambda values: np.zeros(len(values), int))
 
     @classmethod
-    def by(cls, column: Column, values: Array, bins: int, fewest: int) -> Groups:
+    def by(cls, column: Column, values: Array, bins: int, fewest: int, breaks: Sequence[float] = ()) -> Groups:
         if column.levels:
             return cls.levels(list(map(str, column.levels)), np.arange(len(column.levels)), values, fewest)
-        return cls.bins(values, bins, fewest)
+        return cls.bins(values, bins, fewest, breaks)
 
     @classmethod
     def levels(cls, labels: list[str], codes: Array, values: Array, fewest: int) -> Groups:
@@ -48,13 +48,17 @@ class Groups:
         return cls(names, of)
 
     @classmethod
-    def bins(cls, values: Array, most: int, fewest: int, show: Callable[[float], str] = number) -> Groups:
+    def bins(
+        cls, values: Array, most: int, fewest: int, breaks: Sequence[float] = (), show: Callable[[float], str] = number
+    ) -> Groups:
         """About equally full, with round edges. The outer bins are open, so no label tells an extreme."""
         known = values[np.isfinite(values)]
         distinct = np.unique(known)
         if len(distinct) <= min(most, _MOST_LEVELS):
             return cls.levels(list(map(show, distinct)), distinct, known, fewest) if len(distinct) else cls.everyone()
         cuts = np.quantile(known, np.arange(1, most) / most)
+        for place in breaks:  # each takes the place of the nearest cut
+            cuts[np.abs(cuts - place).argmin()] = place
         cuts = np.unique(np.maximum(cuts, distinct[1]))  # a pile on the lowest value is a bin of its own
         step = min(np.diff(cuts).min(initial=np.inf), cuts[0] - distinct[0], known.std())
         edges = np.unique(np.round(cuts, int(np.ceil(-np.log10(step / 4)))))

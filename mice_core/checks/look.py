@@ -24,7 +24,8 @@ def worth_a_look(run: Run, findings: Sequence[Finding]) -> dict[str, str | None]
     """
     layout, names = run.layout, imputed_variables(run)
     telling = [f for f in findings if f.kind in _ON_IMPUTATIONS and f.variable in names]
-    by_gaps = sorted(names, key=lambda name: -layout.gaps(name).sum())
+    flagged = {finding.variable for finding in findings if finding.severity != "note"}
+    by_gaps = sorted(names, key=lambda name: (name not in flagged, -layout.gaps(name).sum()))
     order = dict.fromkeys([*(str(f.variable) for f in telling if f.severity != "note"), *by_gaps])
     rows = some(np.arange(layout.size))
     values = {name: run.values(0, name)[rows] for name in layout.usable}

@@ -13,12 +13,12 @@ from mice_core.checks.options import safer_model
 from mice_core.checks.run import Refit, Run, counted, gap_share, number, percent, severity_of
 from mice_core.evidence import chance_of_missing
 from mice_core.findings import Finding, Remedy, Severity
-from mice_core.joint import Step
+from mice_core.joint import Step, support_of
 from mice_core.models import Distribution, Restricted
 from mice_core.sampler import Conditional
 
 _FAR = 0.5  # beyond the observed range, as a share of it
-_WILD = 5.0
+_WILD = 10.0
 _FEWEST_FOR_A_RANGE = 20
 _LITTLE_KEPT = 0.02  # of a distribution, between its bounds
 _ALL_BUT_CERTAIN = 0.98  # a chance of being missing at which similar observed rows are all but absent
@@ -50,13 +50,20 @@ def range_findings(run: Run, name: str) -> Iterator[Finding]:
         remedy = safer_model(layout, name, "If it cannot be negative, bound the variables that it is computed from.")
         yield Finding(name, "implausible_range", severity, message, remedy, size=negative)
     elif len(observed) >= _FEWEST_FOR_A_RANGE and highest > lowest:
-        drawn = values[is_gap & ~column.is_censored[rows]]  # a censored value is meant to lie beyond the others
-        beyond = np.maximum(lowest - drawn, drawn - highest) / (highest - lowest)
-        far = float(np.sum(beyond > _FAR) / max(drawn.size, 1))
-        if far > 0.01 + 2 / len(observed) or beyond.max(initial=0) > _WILD:
+        drawn = drawn.clip(*support_of(column, variable).measured)  # past a limit, no value could have been observed
+        beyond = _beyond(drawn, lowest, highest)
+        is_far = beyond > _FAR
+        if lowest > 0:  # a long tail rightly reaches further, so a value must be far as a multiple too
+            is_far &= ~(_beyond(np.log(drawn), np.log(lowest), np.log(highest)) <= _FAR / 2)
+        far = float(is_far.mean())
+        if far > 0.01 + 2 / len(observed) or beyond.max() > _WILD:
             message = f"Of the imputed values of {name}, {percent(far)} lie far beyond all the observed ones: {reach}."
             remedy = safer_model(layout, name, "If such values are impossible, state the bounds.")
             yield Finding(name, "extreme_values", "caution", message, remedy, size=far)
+
+
+def _beyond(values: Array, lowest: float, highest: float) -> Array:
+    return np.maximum(lowest - values, values - highest) / (highest - lowest)
 
 
 def truncation(refit: Refit, step: Step) -> Iterator[Finding]:

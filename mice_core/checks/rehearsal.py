@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from mice_core.arrays import Array, Generator
-from mice_core.checks.run import Refit, Run
+from mice_core.checks.run import Refit, Run, generator
 from mice_core.checks.runs import beside, estimates_of
 from mice_core.errors import InputError
 from mice_core.evidence import chance_of_missing
@@ -44,10 +44,10 @@ class Rehearsal:
 
 def rehearse(run: Run, seed: int = 1, progress: Progress | None = None, **processes: Any) -> Rehearsal:
     """`run` is a `Result`. `processes` are the `workers` and `executor` of `impute`."""
-    rng = np.random.default_rng(seed)
+    rng, reference = generator(seed), estimates_of(run)
     hidden = _hidden(run, rng)
     if not any(cells.any() for cells in hidden.values()):
-        raise InputError("There is nothing to rehearse: the table has no gaps, or too few to imitate.")
+        raise InputError("There is nothing to rehearse: the table has no gaps, or too few values to hide any.")
     layout = _without(run.layout, hidden)
     joint = compile_joint(layout)
     options = {"workers": processes.get("workers") or 1, "executor": processes.get("executor"), "progress": progress}
@@ -55,7 +55,7 @@ def rehearse(run: Run, seed: int = 1, progress: Progress | None = None, **proces
     again: Run = replace(cast(Any, run), layout=layout, joint=joint, chains=chains)
 
     recovered = [_recovered(run, again, name, cells, rng) for name, cells in hidden.items() if cells.any()]
-    tables = {AS_RUN: estimates_of(run), REIMPUTED: estimates_of(again)}
+    tables = {AS_RUN: reference, REIMPUTED: estimates_of(again)}
     with suppress(InputError):  # no analysis, or too few complete rows
         tables[COMPLETE_CASES] = again.complete_cases()
     variables = pd.DataFrame([summary for summary, _ in recovered]).set_index("variable")
@@ -70,7 +70,7 @@ def _hidden(run: Run, rng: Generator) -> dict[str, Array]:
     for name in layout.incomplete:
         column, steps = layout.columns[name], run.joint.steps_of(name)
         gaps, recorded = layout.gaps(name) & ~column.is_censored, layout.seen(name) | column.is_censored
-        if not (steps and gaps.any()):
+        if not (steps and gaps.any() and recorded.sum() >= _FEWEST_TO_JUDGE):
             continue
         rows, chance = np.flatnonzero(gaps | recorded), np.zeros(layout.size)
         chance[rows] = np.minimum(chance_of_missing(layout, steps[0], values, rows), _LARGEST_CHANCE)

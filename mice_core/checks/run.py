@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-from mice_core.arrays import Array
+from mice_core.arrays import Array, Generator
 from mice_core.findings import Severity
 from mice_core.formula import AnalysisModel, Values
 from mice_core.joint import Factor, Joint, Layout, Step
@@ -88,6 +88,11 @@ class Refit:
             measured = np.repeat(np.array(step.own.model.support.measured)[:, None], self.layout.size, axis=1)
         fits = {factor: self.fit(factor) for factor in (step.own, *step.later)}
         return Conditional(self.space, replace(step, censored=measured, guards=()), rows, fits)
+
+
+def generator(seed: int = 0) -> Generator:
+    """A stream of its own. With a plain seed, residuals could repeat the very numbers that simulated a predictor."""
+    return np.random.default_rng([seed, *b"checks"])
 
 
 def redrawn(layout: Layout, values: Values, rows: Array, name: str, drawn: Array) -> Values:

@@ -18,6 +18,7 @@ from mice_core.checks.record import MISSING_AT_RANDOM
 from mice_core.checks.run import gap_share
 from mice_core.checks.trends import has_backing
 from mice_core.findings import Finding
+from mice_core.noticing import notice
 from mice_core.result import Result
 from mice_core.ui import jobs, navigation, session, widgets
 from mice_core.ui.text import code, counted, listed, literal
@@ -30,25 +31,36 @@ def findings_of(result: Result) -> list[Finding]:
     return jobs.run("Checking the imputations", lambda progress: result.check(), result)
 
 
+def _sorted_out(result: Result, findings: list[Finding]) -> tuple[list[Finding], list[Finding], list[Finding]]:
+    """Problems, cautions on the run, and cautions that are open questions about the table."""
+    asked = session.cached("asked", lambda: {(f.variable, f.kind) for f in notice(result.table, result.plan)}, result)
+    cautions = [finding for finding in findings if finding.severity == "caution"]
+    questions = [finding for finding in cautions if (finding.variable, finding.kind) in asked]
+    return [f for f in findings if f.severity == "problem"], [f for f in cautions if f not in questions], questions
+
+
 def verdict(result: Result, findings: list[Finding]) -> None:
-    problems, cautions = ([f for f in findings if f.severity == severity] for severity in ("problem", "caution"))
+    problems, cautions, questions = _sorted_out(result, findings)
     about = list(dict.fromkeys(f.variable for f in problems or cautions if f.variable))
     where = f" on {listed(about, 4)}" if about else ""
+    rest = f" Findings also has {counted(len(questions), 'open question')} about the table." * bool(questions)
     if problems:
-        widgets.verdict(
-            "problem", f"**{counted(len(problems), 'problem')}**{where} to mend before you use the results."
-        )
-        widgets.findings(problems, "problem", most=1, impute=True)
+        widgets.verdict("problem", f"**{counted(len(problems), 'problem')}**{where} to mend before you go on.{rest}")
+        widgets.finding(problems[0], "first problem", impute=True)
     elif cautions:
-        widgets.verdict("caution", f"**No problem was found**, but {counted(len(cautions), 'caution')}{where}.")
+        widgets.verdict("caution", f"**No problem, but {counted(len(cautions), 'caution')}**{where}.{rest}")
     elif result.joint.steps:
-        widgets.verdict("fine", "**No check found a fault** in these imputations.")
+        widgets.verdict("fine", f"**No check found a fault** in these imputations.{rest}")
 
 
 def all_findings(result: Result, findings: list[Finding]) -> None:
-    serious = [finding for finding in findings if finding.severity != "note"]
+    problems, cautions, questions = _sorted_out(result, findings)
+    serious = [*problems, *cautions]
     notes = [finding for finding in findings if finding.severity == "note" and finding != MISSING_AT_RANDOM]
     _with_charts(result, serious, "finding", opened=1)
+    if questions:
+        st.subheader("Open questions about the table", anchor=False)
+        widgets.findings(questions, "question", most=4, impute=True)
     if notes:
         folded = st.expander(counted(len(notes), "note"), not serious, key="notes", on_change="rerun")
         if folded.open:
