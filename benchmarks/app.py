@@ -64,7 +64,7 @@ class Tab:
     def __init__(self, context: BrowserContext, url: str) -> None:
         self.url, self.page = url, context.new_page()
         self.outside_requests: list[str] = []
-        self.page.set_default_timeout(_LONGEST_WAIT * 1000)
+        self.page.set_default_timeout(60_000)
         self.page.on("request", lambda request: self._note(request.url))
 
     def _note(self, url: str) -> None:
@@ -99,7 +99,7 @@ class Tab:
         """Idle twice in a row, since one run may ask for another."""
         for _ in range(2):
             self.page.wait_for_timeout(300)
-            self.page.locator(_IDLE).wait_for()
+            self.page.locator(_IDLE).wait_for(timeout=_LONGEST_WAIT * 1000)
         if self.page.get_by_test_id("stException").count():
             raise RuntimeError(f"{self.page.url} failed: {self.page.get_by_test_id('stException').first.inner_text()}")
 

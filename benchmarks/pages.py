@@ -25,7 +25,8 @@ from mice_core.ui.navigation import PAGES
 
 _STOPWATCH = """() => {
   const app = document.querySelector("[data-testid=stApp]");
-  for (const kind of ["pointerdown", "keydown"]) addEventListener(kind, () => { window.began = performance.now() }, true);
+  for (const kind of ["pointerdown", "keydown"])
+    addEventListener(kind, () => { window.began = performance.now() }, true);
   new MutationObserver(() => {
     if (app.dataset.testScriptState !== "notRunning") return;
     requestAnimationFrame(() => requestAnimationFrame(() => { window.took = performance.now() - window.began }));

@@ -22,9 +22,11 @@ with st.container(horizontal=True, vertical_alignment="center"):
             st.button("Load the example", on_click=session.open_example)
             opening.earlier_work()
         if st.button("Accept suggestions and impute", type="primary", icon=":material/fast_forward:"):
-            session.layout().require_usable()
-            session.start_imputing()
-            navigation.switch("results")
+            if any(session.layout().columns[name].question for name in session.layout().usable):
+                st.toast("Answer the questions below first.", icon=":material/help:")
+            else:
+                session.start_imputing()
+                navigation.switch("results")
 
 with st.container():
     if refusal := notes.get("refusal"):

@@ -12,7 +12,7 @@ widgets.header("Impute", "Fill every gap several times over, and see whether the
 study = session.require_table()
 
 
-def setting(label: str, name: str, lowest: int, highest: int, explanation: str, **options: str) -> None:
+def setting(label: str, name: str, lowest: int, highest: int, explanation: str, **options: Any) -> None:
     def change(value: Any) -> None:
         if value is not None or name == "iterations":
             session.update(settings=replace(session.require_table().settings, **{name: value}))
@@ -25,7 +25,7 @@ def setting(label: str, name: str, lowest: int, highest: int, explanation: str, 
 with st.container(border=True, horizontal=True, vertical_alignment="bottom"):
     setting("Imputations", "m", 2, MOST_IMPUTATIONS, "Completed tables. Results says whether you need more.")
     explanation = "Passes over all the variables. Leave it empty to run until the chains have settled."
-    setting("Iterations", "iterations", 1, MOST_ITERATIONS, explanation, placeholder="Until settled")
+    setting("Iterations", "iterations", 1, MOST_ITERATIONS, explanation, value=None, placeholder="Until settled")
     setting("Seed", "seed", 0, 2**53 - 1, "The same data, plan and seed give the same numbers.")
     st.button("Impute", type="primary", icon=":material/play_arrow:", on_click=session.start_imputing)
 

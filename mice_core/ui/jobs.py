@@ -43,13 +43,13 @@ def run(label: str, work: Callable[[Report], T], *depends: Any, show: Callable[[
     if not wait(label, show):
         with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
             st.markdown(f"{label}: cancelled.", width="content")
-            st.button("Start again", key=f"again {label}", on_click=_forget, args=(label,))
+            st.button("Start again", key=f"again {label}", on_click=forget, args=(label,))
         st.stop()
     me.remember(key, job.value)
     return job.value
 
 
-def _forget(label: str) -> None:
+def forget(label: str) -> None:
     visitor.current().jobs.pop(label, None)
 
 
@@ -57,6 +57,11 @@ def is_started(label: str, *depends: Any) -> bool:
     """Whether `run` has been called with these: for work that should start only at the press of a button."""
     me, key = visitor.current(), visitor.key_of(label, *depends)
     return key in me.cache or (label in me.jobs and me.jobs[label].key == key)
+
+
+def was_cancelled(label: str) -> bool:
+    job = visitor.current().jobs.get(label)
+    return bool(job and job.is_cancelled)
 
 
 def start(label: str, work: Callable[[Report], Any], *depends: Any) -> None:

@@ -18,6 +18,8 @@ from mice_core.tables import EXTENSIONS, Reading, read_file
 from mice_core.ui import copies, jobs, navigation, session, visitor, widgets
 from mice_core.ui.text import code, literal
 
+_READING = "Reading the file"
+
 
 @dataclass(frozen=True, eq=False)
 class Source:
@@ -42,9 +44,12 @@ def opened(source: Source) -> tuple[Study, dict[str, Any]]:
 def take_waiting_file() -> None:
     """Open the file that an upload or a change of options has left waiting. A refusal changes nothing."""
     notes = session.notes()
+    if jobs.was_cancelled(_READING):
+        jobs.forget(_READING)
+        notes.pop("waiting", None)
     if source := notes.get("waiting"):
         try:
-            study, remembered = jobs.run("Reading the file", lambda progress: opened(source), source)
+            study, remembered = jobs.run(_READING, lambda progress: opened(source), source)
             _open(study, remembered)
         except InputError as error:
             # The file is kept, as other reading options may be all that it needs.
@@ -98,6 +103,7 @@ def _uploaded(key: str) -> None:
         plan = Plan.from_toml(file.getvalue())
         if session.study():
             session.update(plan=plan)
+            notes.pop("draft analysis", None)
             st.toast(f"Now following {code(file.name)}.", icon=":material/check:")
         else:
             notes["plan"] = plan

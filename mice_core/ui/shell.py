@@ -8,12 +8,16 @@ import time
 
 import streamlit as st
 
+from mice_core.charts.style import IMPUTED, OBSERVED
 from mice_core.environment import PASSPHRASE
 from mice_core.ui import copies, navigation, session, visitor, widgets
 from mice_core.ui.hosting import is_hosted
 from mice_core.ui.room import COOKIE, GRACE, ROOM
 from mice_core.ui.text import code, literal
 
+# Without an icon of its own, Streamlit would fetch each page's from a font service.
+_ICON = f"""<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9">
+<path d="M0 0h4v4H0zM5 0h4v4H5zM0 5h4v4H0z" fill="{OBSERVED}"/><path d="M5 5h4v4H5z" fill="{IMPUTED}"/></svg>"""
 _STYLE = """<style>
 [class*="st-key-pictures-"] { margin-top: -0.75rem; }
 [class*="st-key-pictures-"] button { min-height: 0; }
@@ -32,7 +36,7 @@ h1 { padding-bottom: 0 !important; }
 
 
 def draw() -> None:
-    st.set_page_config(layout="wide", initial_sidebar_state=220)
+    st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=220)
     if "visitor" not in st.session_state and (token := st.context.cookies.get(COOKIE)):
         st.session_state["visitor"] = ROOM.visitor(token, is_hosted())
     page = navigation.chosen()

@@ -118,7 +118,7 @@ def pick_variable(names: Sequence[str], label: str = "Variable", describe: Calla
     return focused
 
 
-def bound(widget: Callable[..., Any], label: str, value: Any, change: Callable[[Any], Any], **options: Any) -> None:
+def bound(widget: Callable[..., Any], label: str, value: Any, change: Callable[[Any], Any], /, **options: Any) -> None:
     """A widget that shows a value held elsewhere, such as in the plan, and calls `change` with each new one."""
     key = options.setdefault("key", label)
     st.session_state[key] = value

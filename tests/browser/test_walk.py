@@ -42,7 +42,7 @@ def test_from_upload_to_download_and_on_after_a_restart(visit, data, tmp_path):
         for title in ("Support", "Shape", "Models", "Compatibility", "Impute"):
             tab.go(title)
         enter(tab, "Imputations", "4")
-        tab.click("play_arrow Impute")
+        tab.click("Impute")
         assert "4 imputations" in tab.text
         tab.go("Check")
 

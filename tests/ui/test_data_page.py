@@ -87,6 +87,12 @@ def test_a_suspect_code_is_asked_about(open_page, trial):
     assert study_of(press(open_page("data", coded), "No")).plan.variable("dose").missing_codes == ()
 
 
+def test_an_open_question_holds_back_the_shortcut(open_page, trial):
+    app = press(open_page("data", Study(trial.fillna({"dose": -99}), "t")), "Accept suggestions and impute")
+    assert "questions" in app.toast[0].value
+    assert "Yes" in [button.label for button in app.button]
+
+
 def test_repeated_measures_are_reshaped_and_the_long_table_is_not_lost(open_page):
     weights = np.random.default_rng(0).normal(70, 5, 90)
     long = pd.DataFrame({"patient_id": np.repeat(np.arange(30), 3), "visit": [1, 2, 3] * 30, "kg": weights})
