@@ -20,6 +20,7 @@ from mice_core.plan import Plan, Variable
 
 Changes = Mapping[str, Any]  # to one variable's entry in the plan
 _RANGE = {"lower", "upper", "point_masses", "detection_limit", "top_code"}
+_RECORDING = {"detection_limit", "top_code", "missing_codes", "only_if", "derived"}
 _OF_THE_DESIGN = ("cluster", "repeated_identifier", "survey_weight")  # about the study, not about one variable
 _OWN_MODEL = ("model", "positive_part", "varying_spread")
 
@@ -121,6 +122,14 @@ def answered(table: pd.DataFrame, plan: Plan, name: str, changes: Changes) -> Pl
     if "model" in changed:
         compile_joint(Layout.of(table, opened))
     return _with_own_model(table, plan, opened, name) if keeps_model else opened
+
+
+def applied(table: pd.DataFrame, plan: Plan, remedy: Remedy) -> Plan:
+    """`remedy.apply`, where one that says how a variable was recorded counts as an answer."""
+    for name, changes in remedy.changes.get("variables", {}).items():
+        if changes.keys() & _RECORDING:
+            plan = answered(table, plan, name, changes)
+    return remedy.apply(plan)
 
 
 def candidate_in_use(layout: Layout, name: str, variable: Variable) -> Candidate | None:

@@ -13,6 +13,7 @@ from mice_core.models.gamma import Gamma
 from mice_core.models.gaussian import LogNormal, Normal, Proportion, Truncated
 from mice_core.models.matching import Matching
 from mice_core.models.ordinal import Ordinal
+from mice_core.models.student import Student
 from mice_core.models.two_part import TwoPart
 
 # The first of each kind is its default.
@@ -23,6 +24,7 @@ MODELS: dict[str, type[Model]] = {
     "proportion": Proportion,
     "gamma": Gamma,
     "boxcox": BoxCox,
+    "student": Student,
     "flexible": Flexible,
     "flexible_errors": FlexibleErrors,
     "two_part": TwoPart,

@@ -83,10 +83,11 @@ class Baseline:
 
     def at(self, signed_times: Array) -> tuple[Array, Array]:
         """Cumulative hazard and log jump. An event is taken to fall halfway through its own jump."""
-        reached = np.searchsorted(self.times, np.abs(signed_times), side="right")
         is_event = signed_times > 0
+        # An event before all the fitted ones takes the first jump: with no hazard behind it, its likelihood has no top.
+        reached = np.maximum(np.searchsorted(self.times, np.abs(signed_times), side="right"), is_event)
         jump = self.jumps[np.maximum(reached - 1, 0)]
-        cumulative = np.append(0, self.jumps.cumsum())[reached] - jump / 2 * (is_event & (reached > 0))
+        cumulative = np.append(0, self.jumps.cumsum())[reached] - jump / 2 * is_event
         return cumulative, np.log(jump) * is_event
 
 

@@ -23,6 +23,7 @@ def given_z(draw, seed=0):
         (lambda rng, z: rng.normal(z), "normal", False, False),
         (lambda rng, z: rng.normal(np.abs(z) * 2), "normal", False, True),
         (lambda rng, z: rng.normal(z, np.exp(z / 2)), "normal", True, False),
+        (lambda rng, z: z + rng.standard_t(3, N), "student", False, False),
         (lambda rng, z: rng.lognormal(z / 2, 0.6), "lognormal", False, False),
         (lambda rng, z: rng.gamma(1.2, np.exp(z / 2)), "gamma", False, False),
         (lambda rng, z: rng.lognormal(z / 2) * (rng.logistic(z) > 0), "two_part", False, False),

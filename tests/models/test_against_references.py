@@ -97,6 +97,14 @@ def test_flexible_errors_keep_the_least_squares_mean(rng):
     )
 
 
+def test_student(rng):
+    y = INDEX + 2 * rng.standard_t(4, N)
+    loss = lambda theta: -stats.t.logpdf(y, theta[4], EXOG @ theta[:3], theta[3]).sum()  # noqa: E731
+    reference, fitted = optimize.minimize(loss, [0, 0.6, -0.3, 2, 4]).x, fit("student", y)
+    distribution = fitted.at(Design.of(*X))
+    assert [*fitted.coefficients[0], distribution.unit, distribution.df] == pytest.approx(reference, rel=0.01, abs=2e-3)
+
+
 def test_gamma(rng):
     y = rng.gamma(3, np.exp(INDEX))
     reference = sm.GLM(y, EXOG, sm.families.Gamma(sm.families.links.Log())).fit()
