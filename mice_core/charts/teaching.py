@@ -40,8 +40,8 @@ def _data(frame: pd.DataFrame) -> dict[str, Any]:
     return {"values": frame.round(6).to_dict("records")}
 
 
-def _colour(meanings: Meanings, columns: int = 0) -> dict[str, Any]:
-    legend = {"title": None, "orient": "top", "columns": columns, "labelLimit": 260, "symbolOpacity": 1, "offset": 2}
+def _colour(meanings: Meanings) -> dict[str, Any]:
+    legend = {"title": None, "orient": "top", "labelLimit": 260, "symbolOpacity": 1, "offset": 2}
     scale = {"domain": list(meanings), "range": list(meanings.values())}
     return {"field": "series", "type": "nominal", "scale": scale, "legend": legend | {"labelFontSize": 13}}
 
@@ -77,11 +77,10 @@ def densities(
     title: str,
     marks: Mapping[str, float] | None = None,
     masses: pd.DataFrame | None = None,
-    columns: int = 0,
 ) -> style.Spec:
     """Density curves, with dashed lines at `marks` and, against an axis of their own, point masses as bars."""
     ends = float(curves["x"].min()), float(curves["x"].max())
-    x, colour = _number("x", title, ends, grid=False), _colour(meanings, columns)
+    x, colour = _number("x", title, ends, grid=False), _colour(meanings)
     y = _number("y", "Density", (0, 1.08 * float(curves["y"].max())), tickCount=4, grid=False)
     shapes = [
         _layer(curves, {"type": "area", "opacity": 0.14}, x=x, y=y | {"stack": None}, color=colour),
@@ -102,17 +101,16 @@ def densities(
 
 
 def scatter(
-    points: pd.DataFrame,
-    meanings: Meanings,
-    titles: tuple[str, str],
-    lines: pd.DataFrame | None = None,
-    columns: int = 0,
+    points: pd.DataFrame, meanings: Meanings, titles: tuple[str, str], lines: pd.DataFrame | None = None
 ) -> style.Spec:
-    """Points and lines, each as series, x and y. A line's optional `part` splits a series into several."""
-    encoding = {"x": _number("x", titles[0]), "y": _number("y", titles[1]), "color": _colour(meanings, columns)}
+    """Points and lines, each as series, x and y."""
+    encoding = {"x": _number("x", titles[0]), "y": _number("y", titles[1]), "color": _colour(meanings)}
     layers = [_layer(points, {"type": "circle", "size": 22, "opacity": 0.5}, **encoding)]
     if lines is not None:
-        layers.append(_layer(lines, {"type": "line", "strokeWidth": 3}, **encoding, detail={"field": "part"}))
+        # The truth is a broad band, which still shows under a line that matches it.
+        is_true = lines["series"].map(dict(meanings)) == style.TRUTH
+        layers.append(_layer(lines[is_true], {"type": "line", "strokeWidth": 9, "opacity": 0.6}, **encoding))
+        layers.append(_layer(lines[~is_true], {"type": "line", "strokeWidth": 3}, **encoding))
     return _chart(layers, f"{titles[1]} against {titles[0]}")
 
 

@@ -70,9 +70,9 @@ AUXILIARY = Lesson(
     _auxiliary,
     "To check compatibility, write down one joint distribution and derive two things from it: the distribution to "
     "impute from, and the regression to be analysed. Here the first uses Y and Z, and the second comes out as a "
-    "plain regression of Y on X. So the imputation may know more than the analysis. Move the record's Z: it shifts the draws "
-    "even when it hardly narrows them, which is what removes bias when the gaps follow Z. The gap still gets a "
-    "draw, not the curve's mean.",
+    "plain regression of Y on X. So the imputation may know more than the analysis. Move the record's Z: it "
+    "shifts the draws even when it hardly narrows them, and that removes the bias when gaps follow Z. The gap "
+    "still gets a draw, not the curve's mean.",
     ("Analysis", "Auxiliary", "Compatible"),
     (exercises.EXTRA_PREDICTOR, exercises.ANALYSIS_MEAN),
 )
@@ -100,6 +100,7 @@ def _half_imputed(curvature: float) -> tuple[Fit, Array, dict[str, Array]]:
     return regression, y[gaps], versions
 
 
+@lru_cache(maxsize=128)  # a class tends to try the same settings
 def _quadratic(y: float, z: float, curvature: float) -> Outcome:
     product = Product(Gaussian(0.5 * z, 1.0), lambda x: quadratic_outcome(x, curvature), y)
     regression, outcomes, versions = _half_imputed(curvature)
@@ -118,7 +119,7 @@ def _quadratic(y: float, z: float, curvature: float) -> Outcome:
     across = np.linspace(-3.5, 3.5, 29)
     lines = tidy(across, {name: np.polyval(each[::-1], across) for name, each in fitted.items()})
     points = pd.concat([tidy(versions[name][:_POINTS], {name: outcomes[:_POINTS]}) for name in colours])
-    right = scatter(points, colours | {"Hidden": TRUTH}, ("Imputed X, many records", "Y"), lines, columns=2)
+    right = scatter(points, {"Hidden": TRUTH} | colours, ("Imputed X, many records", "Y"), lines)
 
     at = np.array([0.0, 1.0, 2.0])
     exponents = -0.5 * (product.covariate.score(at) ** 2 + product.outcome(at).score(np.asarray(y)) ** 2)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit
@@ -18,7 +20,7 @@ from mice_core.models import Design, Normal
 from mice_core.models.distributions import Gaussian
 from mice_core.shape.residuals import Groups, moment, quantiles, trend
 
-_ROWS, _POINTS = 4_000, 400
+_ROWS, _POINTS = 4_000, 250
 _STANDARD = Gaussian(0.0, 1.0)
 
 # Evenly spaced percentiles in random order: a sample with the right shape and almost no luck in it.
@@ -107,6 +109,7 @@ _PLAIN, _SQUARED, _VARYING, _BOTH = "Normal", "Add x²", "Let the spread vary", 
 _MEAN, _SPREAD, _TAILS = "Their mean", "Their spread", "Their tails"
 
 
+@lru_cache(maxsize=128)  # a class tends to try the same settings
 def _diagnostics(chart: str, model: str, curvature: float, spread: float, tails: float, selection: float) -> Outcome:
     rng = np.random.default_rng(6)
     errors = _standardised(np.sinh(tails * _NOISE) if tails else _NOISE)
@@ -120,7 +123,7 @@ def _diagnostics(chart: str, model: str, curvature: float, spread: float, tails:
     groups = Groups.of(x)
     by_group = trend(residuals, groups)
     if chart == _MEAN:
-        left = residual_trend(by_group, pd.DataFrame({"x": x, "residual": residuals}).head(_POINTS), "x")
+        left = residual_trend(by_group, pd.DataFrame({"x": x[:_POINTS], "residual": residuals[:_POINTS]}), "x")
     else:
         left = spread_trend(by_group, "x") if chart == _SPREAD else qq(quantiles(residuals))
     samples = {"Observed": y[~is_gap], "Imputed": imputed, "Hidden": y[is_gap]}
@@ -170,8 +173,8 @@ DIAGNOSTICS = Lesson(
         "model": Switch("Imputation model", (_PLAIN, _SQUARED, _VARYING, _BOTH)),
     },
     _diagnostics,
-    "Each fault has its own mark and its own remedy. A bend means the mean is wrong, so add a term. A slope in the spread means "
-    "that it is not even, so let it vary. Neither is a reason to give up the normal family. Heavy tails survive both "
+    "Each fault has its own mark and its own remedy. A bend means the mean is wrong, so add a term. If the spread "
+    "changes, let it vary. Neither is a reason to give up the normal family. Heavy tails survive both "
     "remedies, and they do call for another shape, such as the flexible model. A difference between observed and "
     "imputed values is no fault in itself: here the rows with gaps have a higher x, so they should have a "
     "higher y. Compare the two among rows with similar predictors, as the Check page does.",

@@ -12,7 +12,7 @@ from mice_core.result import impute
 from mice_core.simulation.rules import Support
 from mice_core.simulation.scenario import Scenario
 
-M = 10
+M = 5
 
 Tables = list[pd.DataFrame]
 
@@ -23,10 +23,13 @@ class Method:
     complete: Callable[[Scenario, pd.DataFrame, int], Tables]  # of the observed table and a seed
 
 
-def imputed(table: pd.DataFrame, plan: Plan, seed: int, m: int = M) -> Tables:
-    # With one incomplete column and no analysis to weigh its draws, no sweep depends on the one before.
-    is_direct = plan.analysis is None and table.isna().any().sum() == 1
-    result = impute(table, plan, m=m, iterations=1 if is_direct else None, seed=seed, workers=1)
+def _imputed(table: pd.DataFrame, plan: Plan, seed: int) -> Tables:
+    shares = table.isna().mean()
+    # With one incomplete column and no analysis to weigh its draws, no sweep depends on the one before. Other chains
+    # forget their start more slowly the more is missing. Waiting until they settle would take too long to watch.
+    is_direct = plan.analysis is None and (shares > 0).sum() == 1
+    iterations = 1 if is_direct else max(10, round(50 * shares.max()))
+    result = impute(table, plan, m=M, iterations=iterations, seed=seed, workers=1)
     return list(result.completed_tables())
 
 
@@ -35,7 +38,7 @@ def _ordinary(model: str) -> Callable[[Scenario, pd.DataFrame, int], Tables]:
     keys: dict[str, Any] = {"model": model, "kind": "continuous", "lower": -math.inf, "upper": math.inf}
 
     def complete(scenario: Scenario, table: pd.DataFrame, seed: int) -> Tables:
-        return imputed(table, Plan.from_dict({"variables": dict.fromkeys(scenario.missing, keys)}), seed)
+        return _imputed(table, Plan.from_dict({"variables": dict.fromkeys(scenario.missing, keys)}), seed)
 
     return complete
 
@@ -63,10 +66,10 @@ METHODS = {
     "Matching": Method("Borrows the observed value of a row with a similar prediction.", _ordinary("pmm")),
     "Workbench": Method(
         "This app's sampler, told the support, the analysis and which models suit the scenario.",
-        lambda scenario, table, seed: imputed(table, scenario.named_plan(), seed),
+        lambda scenario, table, seed: _imputed(table, scenario.named_plan(), seed),
     ),
     "Workbench, advised": Method(
         "The same, but it chooses its own models afresh in every study, which takes longer.",
-        lambda scenario, table, seed: imputed(table, scenario.default_plan(), seed),
+        lambda scenario, table, seed: _imputed(table, scenario.default_plan(), seed),
     ),
 }

@@ -28,7 +28,7 @@ def test_every_lesson_and_case_runs(tab, visit, server):
         sliders = {name: control for name, control in lesson.controls.items() if hasattr(control, "step")}
         for name, control in sliders.items():
             for key, end in zip(("Home", "End"), control.ends):
-                tab.page.get_by_role("slider", name=control.label, exact=True).press(key)
+                tab.page.get_by_role("slider", name=control.label).press(key)
                 moved[name] = end
                 shows(tab, lesson.outcome(**moved).figures)
         tab.settle()

@@ -57,3 +57,9 @@ def test_the_opening_comparison_tells_the_methods_apart():
 def test_a_study_that_cannot_be_fitted_is_counted_not_raised():
     experiment = Experiment("Logistic analysis", 0.7, "MNAR", 100, ("Complete cases",), 50)
     assert 0 < experiment.summaries(list(experiment.run()))["Complete cases"].studies < 50
+
+
+def test_survival_studies_succeed_when_the_earliest_event_has_a_gap():
+    experiment = Experiment("Survival", methods=("Workbench",), studies=5)
+    summary = experiment.summaries(list(experiment.run()))["Workbench"]
+    assert summary.studies == 5 and summary.interval_width < 0.3
