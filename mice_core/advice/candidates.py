@@ -46,6 +46,8 @@ def candidates(layout: Layout, name: str) -> list[Candidate]:
     if variable.point_masses is not None:
         clear = masses = variable.point_masses
     suited = {key: model for key, model in MODELS.items() if column.kind in model.kinds}
+    if layout.is_compatible and not layout.stage(name):
+        suited = {key: model for key, model in suited.items() if not model.is_for_outcomes}
     plain = {key: model for key, model in suited.items() if not model.is_composite}
 
     options: list[tuple[dict[str, Any], float]] = [({"model": key}, model.complexity) for key, model in plain.items()]

@@ -19,6 +19,7 @@ from mice_core.sampler import Conditional, Workspace
 CLEARLY = 1.5  # standard errors
 LEAST_GAIN = 0.003  # in log score per row; with many rows, any difference is significant
 _FOLDS = 4
+_SEED = (0, 0x6D696365)  # no seed that simulated data might come from
 _MOST_ROWS = 3_000
 _LARGEST_WEIGHT = 2.5  # times the mean odds of being missing
 _LARGEST_LOSS = 5.0  # in one row's log score, so that an outlier cannot drown the standard error
@@ -142,7 +143,7 @@ class Trial:
 
     @np.errstate(all="ignore")
     def residuals(self, model: Model, design: Design) -> Array:
-        residuals = model.fit(design, self.y).at(design).residual(self.y, np.random.default_rng(0))
+        residuals = model.fit(design, self.y).at(design).residual(self.y, np.random.default_rng(_SEED))
         return np.clip(np.nan_to_num(residuals), -4, 4)
 
 

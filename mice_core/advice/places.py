@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import numpy as np
 
 from mice_core.advice.heldout import LEAST_GAIN, Gain, folds, some
 from mice_core.advice.predictors import Screen, room
 from mice_core.arrays import Array
+from mice_core.errors import InputError
 from mice_core.evidence import design_of, plain_terms
-from mice_core.formula import Term
+from mice_core.formula import Term, quoted
 from mice_core.joint import Factor, Layout
 from mice_core.models import Model
 from mice_core.sampler import Workspace
 
 _NO_GAIN = 2**0.5  # below this z statistic, a term lowers the expected held-out score (Akaike)
 STRONG = 4.0
+_STRONG_CURVE = 0.04  # in log score per row
 MOST_TRIED = 6
 _MOST_AFTER = 3  # each one slows the draws of every covariate
 
@@ -65,15 +69,25 @@ def after_outcome(layout: Layout, space: Workspace, models: dict[str, Model]) ->
     with np.errstate(all="ignore"):
         outcome_before = score(outcome.model, outcome.key, list(outcome.terms))
         for name, model in models.items():
-            others, itself = without(covariate, name), plain_terms(layout, [name])
-            held = [*without(outcome, name), *others, *plain_terms(layout, layout.outcomes)]
-            before = (
-                score(model, name, others) + score(covariate.model, covariate.key, [*others, *itself]) + outcome_before
-            )
-            after = score(covariate.model, covariate.key, others) + score(
-                outcome.model, outcome.key, without(outcome, name)
-            )
-            gain = Gain.of(after + score(model, name, list({term.text: term for term in held}.values())), before)
+            others = without(covariate, name)
+            given = [score(covariate.model, covariate.key, [*others, *terms]) for terms in _forms(layout, name)]
+            # A cause that acts through a strong curve is no consequence, though a consequence leaves a slight one.
+            best = given[-1] if Gain.of(given[-1], given[0]).mean > _STRONG_CURVE else given[0]
+            before = score(model, name, others) + best + outcome_before
+
+            held = {
+                term.text: term for term in (*without(outcome, name), *others, *plain_terms(layout, layout.outcomes))
+            }
+            after = score(covariate.model, covariate.key, others) + score(model, name, list(held.values()))
+            gain = Gain.of(after + score(outcome.model, outcome.key, without(outcome, name)), before)
             if gain.mean > LEAST_GAIN:  # neither joint is the simpler, so the better score decides
                 gains[name] = gain.mean
     return sorted(gains, key=gains.__getitem__, reverse=True)[:_MOST_AFTER]
+
+
+def _forms(layout: Layout, name: str) -> list[tuple[Term, ...]]:
+    """As a line and, if it has the values for one, as a spline."""
+    forms = [plain_terms(layout, [name])]
+    with suppress(InputError):
+        forms.append(layout.bound([f"cr({quoted(name)}, df=3)"]))
+    return forms

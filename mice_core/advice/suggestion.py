@@ -56,8 +56,10 @@ def _with_places(layout: Layout) -> Layout:
     strengths = screen.with_outcome(open_names)
     first = places.first_places(layout, screen, strengths)
     layout = layout.with_plan(assuming(layout.plan, {name: {"role": place} for name, place in first.items()}))
-    # A column that defines or bounds another stays where it is.
-    movable = [name for name in strengths if first[name] == "before_outcome" and name not in layout.order]
+    # A column that defines or bounds another, or that the plan lists as a predictor, stays where it is.
+    listed = [term for variable in layout.plan.variables.values() for term in variable.predictors or ()]
+    fixed = {*layout.order, *(name for term in layout.bound(listed) for name in term.names)}
+    movable = [name for name in strengths if first[name] == "before_outcome" and name not in fixed]
     strong = [name for name in movable if strengths[name] > places.STRONG][: places.MOST_TRIED]
     if not strong or not set(layout.covariates) & set(layout.incomplete):
         return layout

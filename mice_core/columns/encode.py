@@ -45,7 +45,7 @@ def _encoded(name: str, series: pd.Series, variable: Variable) -> Column:
     observed = column.observed
     if variable.role == "ignore":
         return replace(column, set_aside="ignored by the plan")
-    if variable.derived is None and column.set_aside is None:
+    if variable.derived is None and column.set_aside is None and column.question is None:
         if not observed.size:
             return replace(column, set_aside="empty")
         if observed.min() == observed.max() and column.censored is None:

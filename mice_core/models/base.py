@@ -67,6 +67,7 @@ class Model(ABC):
     has_density: ClassVar[bool] = True
     has_spread: ClassVar[bool] = False  # whether `varying_spread` means anything
     has_linear_mean: ClassVar[bool] = False  # on the variable's own scale, as a linear analysis assumes
+    is_for_outcomes: ClassVar[bool] = False  # not fitted by likelihood, so no model for a variable that is weighed
     is_composite: ClassVar[bool] = False  # built around another model
 
     @abstractmethod

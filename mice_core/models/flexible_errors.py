@@ -26,6 +26,7 @@ class FlexibleErrors(Model):
     complexity = 3
     has_spread = True
     has_linear_mean = True
+    is_for_outcomes = True
 
     @np.errstate(all="ignore")
     def fit(self, design: Design, y: Array, rng: Generator | None = None, start: Any = None) -> Fit:

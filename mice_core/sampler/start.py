@@ -6,9 +6,11 @@ import numpy as np
 
 from mice_core.arrays import Array, Generator
 from mice_core.joint import Joint, Step
+from mice_core.joint.parts import RESPONSE
 from mice_core.joint.relations import tidy
 
 _TRIES = 64
+_FEWEST_DONORS = 30
 
 
 @np.errstate(all="ignore")
@@ -18,6 +20,7 @@ def starting_values(joint: Joint, rng: Generator) -> dict[str, Array]:
     pools = {key: joint.known[key][~np.isnan(joint.known[key])] for key in keys}
     for key, pool in pools.items():
         values[key][joint.gaps[key]] = pool[rng.integers(len(pool), size=len(joint.gaps[key]))]
+    _borrow_covariates(joint, values, rng)
     for step in joint.steps:
         if step.censored is not None:
             rows = step.rows[~np.isnan(step.censored[0, step.rows])]
@@ -31,6 +34,30 @@ def starting_values(joint: Joint, rng: Generator) -> dict[str, Array]:
             return values
     _apply_rules(joint, values)
     return values
+
+
+def _borrow_covariates(joint: Joint, values: dict[str, Array], rng: Generator) -> None:
+    """Take a row's covariates together from a complete row with a similar outcome.
+
+    With an interaction, two missing covariates can explain the outcome in two ways, and one cell at a time a chain
+    never crosses from one to the other. So it must start in each about as often as the data do.
+    """
+    analysed = set(joint.analysis.terms) if joint.analysis else set()
+    keys = list(dict.fromkeys(step.own.key for step in joint.steps if step.later and analysed & set(step.terms)))
+    if not keys:
+        return
+    response = joint.known[RESPONSE]
+    donors = np.flatnonzero(~np.isnan(sum((joint.known[key] for key in keys), response)))
+    if len(donors) < _FEWEST_DONORS:
+        return
+    donors = donors[np.lexsort((rng.random(len(donors)), response[donors]))]
+    rows = np.unique(np.concatenate([joint.gaps[key] for key in keys]))
+    rows = rows[~np.isnan(response[rows])]
+    first, last = (np.searchsorted(response[donors], response[rows], side) for side in ("left", "right"))
+    chosen = np.arange(len(response))
+    chosen[rows] = donors[rng.integers(np.maximum(first - 5, 0), np.minimum(last + 5, len(donors)))]
+    for key in keys:
+        values[key][joint.gaps[key]] = values[key][chosen[joint.gaps[key]]]
 
 
 def _past_limit(interval: Array, step: Step, observed: Array, rng: Generator) -> Array:
