@@ -37,16 +37,17 @@ def draws_over_data(
     observed: pd.DataFrame,
     drawn: pd.DataFrame,
     name: str,
-    bounds: tuple[float, float],
     tallest: float | None = None,
     height: int = 280,
 ) -> alt.LayerChart:
-    """Both frames are as for `histogram`, on the same bins. Charts with the same `tallest` share their axis."""
+    """Both frames are as for `histogram`, on the same bins; `drawn` also has `impossible`, a part of its share.
+
+    Charts with the same `tallest` share their axis.
+    """
     x, y = _axes(observed, name, tallest)
-    bins, (lower, upper) = drawn[drawn["part"] != "mass"], bounds
+    bins = drawn[drawn["part"] != "mass"]
     steps = pd.concat([bins, bins.tail(1).assign(left=bins["right"].iloc[-1])]).assign(source="Drawn")
-    middle = (bins["left"] + bins["right"]) / 2
-    outside = bins[((middle < lower) | (middle > upper)) & (bins["count"] > 0)].assign(source="Impossible")
+    outside = bins.assign(share=bins["impossible"], source="Impossible")[bins["impossible"] > 0]
     meanings = {"Observed": OBSERVED, "Drawn": MODEL} | ({"Impossible": _IMPOSSIBLE} if len(outside) else {})
     colour = colours(meanings).legend(_NARROW)
     masses = drawn[drawn["part"] == "mass"].assign(source="Drawn")
@@ -110,6 +111,8 @@ def _mass_labels(bars: pd.DataFrame, x: alt.X, y: alt.Y) -> list[alt.Chart]:
     """On the side that faces the middle, where there is room. Values off the axis are labelled too."""
     marked = bars[bars["part"] != "bin"]
     marked = marked.assign(text=[f"{s:.{int(s < 0.1)}%} {label}" for s, label in zip(marked["share"], marked["label"])])
+    reach = (bars["right"].max() - bars["left"].min()) / 2  # a label clears the bars that it passes over
+    marked["share"] = [bars["share"][(bars["left"] - left).abs() <= reach].max() for left in marked["left"]]
     is_left = marked["left"] < (bars["left"].min() + bars["right"].max()) / 2
     return [
         alt.Chart(side)

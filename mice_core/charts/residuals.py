@@ -34,14 +34,14 @@ def residual_trend(trend: pd.DataFrame, points: pd.DataFrame, against: str) -> a
     dots = alt.Chart(points).mark_circle(color=MUTED, size=10, opacity=0.35)
     y = alt.Y("residual:Q", title="Residual", scale=alt.Scale(nice=False))
     layers = _against_band(trend, x, "mean", "Residual" if len(points) else "Mean residual", 0)
-    return alt.LayerChart(layer=[*[dots.encode(x=x, y=y)] * bool(len(points)), *layers], height=_HEIGHT)
+    return alt.LayerChart(layer=[*[dots.encode(x=x, y=y)] * bool(len(points)), *layers], height=_height(trend))
 
 
 def spread_trend(trend: pd.DataFrame, against: str) -> alt.LayerChart:
     """`trend`: x, label, rows, sd, sd_low, sd_high."""
     shown = trend[trend["rows"] >= 5]
     return alt.LayerChart(
-        layer=[*_against_band(shown, _x(trend, against), "sd", "Spread of residuals", 1)], height=_HEIGHT
+        layer=[*_against_band(shown, _x(trend, against), "sd", "Spread of residuals", 1)], height=_height(trend)
     )
 
 
@@ -57,8 +57,12 @@ def shares(frame: pd.DataFrame, against: str, title: str) -> alt.LayerChart:
             model.mark_tick(thickness=2.5, size=26, opacity=1) if _is_category(frame) else model.mark_line(),
             base.mark_circle(color=OBSERVED, size=55, opacity=1).encode(y="observed:Q", tooltip=tooltip),
         ],
-        height=_HEIGHT,
+        height=_height(frame),
     )
+
+
+def _height(groups: pd.DataFrame) -> int:
+    return _HEIGHT + 50 * (_is_category(groups) and len(groups) > 3)  # for slanted labels
 
 
 def _is_category(groups: pd.DataFrame) -> bool:

@@ -57,6 +57,12 @@ class Bins:
         frame = pd.DataFrame(bars, columns=["left", "right", "part", "label", "count"])
         return frame.assign(share=frame["count"] / max(len(values), 1))
 
+    def count_draws(self, values: Array, bounds: tuple[float, float]) -> pd.DataFrame:
+        """As `count`, with `impossible`: the share of all draws that are in the bar and beyond the bounds."""
+        frame, outside = self.count(values), self.count(values[(values < bounds[0]) | (values > bounds[1])])
+        counts = frame["label"].map(dict(zip(outside["label"], outside["count"]))).fillna(0)
+        return frame.assign(impossible=counts / frame["count"].sum())
+
 
 def masses_of(layout: Layout, name: str) -> tuple[float, ...]:
     """The observed values that are point masses: those that the plan names, and any clear pile."""

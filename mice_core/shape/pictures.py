@@ -40,6 +40,7 @@ _MOST_ROWS = 2_000
 _MOST_POINTS = 600
 _MOST_LEVELS = 12
 _DRAWS = 12
+_SEED = (0, 0x73686170)  # one that no simulated table was made with, or residuals would follow its columns
 _FAR = 8.0  # a residual beyond this is shown here
 
 
@@ -123,7 +124,7 @@ class Shape:
 
     @np.errstate(all="ignore")
     def _picture(self, label: str) -> Picture | None:
-        factor, rng = self.step.own, np.random.default_rng(0)
+        factor, rng = self.step.own, np.random.default_rng(_SEED)
         if label in self.refusals or (
             label == IN_USE and (self.column.kind == "nominal" or not factor.model.has_density)
         ):
@@ -157,7 +158,7 @@ class Shape:
 
     def _some(self, rows: Array) -> Array:
         rows = rows[self.is_known[rows]]
-        return np.sort(np.random.default_rng(0).permutation(rows)[:_MOST_ROWS])
+        return np.sort(np.random.default_rng(_SEED).permutation(rows)[:_MOST_ROWS])
 
     def groups(self, rows: Array, predictor: str) -> Groups:
         return Groups.of(self.space.values[predictor][rows], self.layout.columns[predictor].levels)
@@ -171,7 +172,7 @@ class Shape:
         """Some single rows to draw behind the trend: x, residual. None against a category."""
         x = picture.predicted if predictor is None else self.space.values[predictor][picture.rows]
         is_category = predictor is not None and bool(self.layout.columns[predictor].levels)
-        shown = np.random.default_rng(0).permutation(len(x))[: 0 if is_category else _MOST_POINTS]
+        shown = np.random.default_rng(_SEED).permutation(len(x))[: 0 if is_category else _MOST_POINTS]
         return pd.DataFrame({"x": x[shown], "residual": picture.residuals[shown]})
 
     @cached_property
@@ -187,7 +188,7 @@ class Shape:
     @cached_property
     def drawn(self) -> tuple[Array, Array]:
         """Observed rows, and what the model in use draws for them, shaped (draws, rows)."""
-        rows, rng = self._some(self.space.kept(self.step.own.left_out)), np.random.default_rng(0)
+        rows, rng = self._some(self.space.kept(self.step.own.left_out)), np.random.default_rng(_SEED)
         conditional = Conditional.fitted(self.space, replace(self.step, censored=None), rows)
         return rows, np.array([conditional.draw(rng) for _ in range(_DRAWS)])
 

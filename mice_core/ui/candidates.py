@@ -63,7 +63,7 @@ def side_by_side(layout: Layout, name: str, comparison: Comparison, in_use: str,
 
 def _assumes(row: pd.Series) -> str:
     part = row["keys"]["positive_part"]
-    return f"{row['assumes']} Those: {MODELS[part].assumes}" if part else row["assumes"]
+    return f"{row['assumes']} {MODELS[part].title}: {MODELS[part].assumes}" if part else row["assumes"]
 
 
 def _percent(share: float) -> str:
@@ -84,11 +84,11 @@ def _charts(layout: Layout, name: str, comparison: Comparison, labels: list[str]
     reaching = [end for values in outside if values.size for end in np.quantile(values, [0.05, 0.95])]
     reaching = [end for end in reaching if comparison.observed.min() - span < end < comparison.observed.max() + span]
     bins = Bins.of(comparison.observed, masses_of(layout, name), reaching)
-    observed, counted = bins.count(comparison.observed), {label: bins.count(values) for label, values in draws.items()}
+    observed = bins.count(comparison.observed)
+    counted = {label: bins.count_draws(values, support.bounds) for label, values in draws.items()}
     tallest = max(bars["share"].max() for bars in (observed, *counted.values()))
     return {
-        label: style.spec(histograms.draws_over_data(observed, bars, name, support.bounds, tallest))
-        for label, bars in counted.items()
+        label: style.spec(histograms.draws_over_data(observed, bars, name, tallest)) for label, bars in counted.items()
     }
 
 

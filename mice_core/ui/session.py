@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from mice_core.advice import reopened, suggest
+from mice_core.advice.answers import applied
 from mice_core.findings import Remedy
 from mice_core.joint import Layout
 from mice_core.plan import Plan
@@ -50,7 +51,7 @@ def update(**changes: Any) -> Study:
 
 def apply(remedy: Remedy) -> None:
     now = require_table()
-    plan = remedy.apply(now.plan)
+    plan = applied(now.table, now.plan, remedy)
     if "formula" in remedy.changes.get("analysis", {}):  # what was suggested for another analysis no longer holds
         plan = reopened(plan)
     update(plan=plan, settings=replace(now.settings, **remedy.settings))

@@ -102,7 +102,8 @@ def _bound(layout: Layout, name: str, label: str, now: float | str, side: int, k
 
 def _number(area: Any, label: str, now: float | None, key: str, help: str | None = None, **looks: Any) -> float | None:
     looks = {"placeholder": "None"} | looks
-    return area.number_input(label, value=now, step=1.0, format="%.12g", key=f"{label} {key}", help=help, **looks)
+    st.session_state.setdefault(f"{label} {key}", now)  # only a field whose default is None can be emptied again
+    return area.number_input(label, value=None, step=1.0, format="%.12g", key=f"{label} {key}", help=help, **looks)
 
 
 def _values(

@@ -8,7 +8,9 @@ import pytest
 
 import mice_core as mc
 from mice_core.advice import compare
+from mice_core.advice.answers import applied
 from mice_core.formula import quoted
+from mice_core.noticing import notice
 from mice_core.study import Study
 from mice_core.ui import pilot
 from mice_core.ui.text import literal
@@ -130,6 +132,14 @@ def test_a_top_code_replaces_the_bound_that_was_assumed(open_page, answer, is_fi
     assert highest > 5 if answer == "Yes" else highest == 5
 
 
+def test_a_top_code_applied_as_a_remedy_does_the_same():
+    table = study_of().table[["age", "dose"]]
+    table["dose"] = table["dose"].clip(upper=5)
+    plan = mc.suggest(table)
+    remedy = next(finding.remedy for finding in notice(table, plan) if finding.kind == "top_code")
+    assert mc.impute(table, applied(table, plan, remedy), m=2, iterations=2).completed(0)["dose"].max() > 5
+
+
 def test_a_contradicted_bound_is_shown_and_cannot_be_saved(open_page, suggested):
     app = pick(open_page("support", suggested), "dose")
     app = run(widget(app.selectbox, "Highest").set_value("A number"))
@@ -148,6 +158,14 @@ def test_allowing_negatives_reopens_that_variable_alone(open_page, suggested):
     plan = plan_of(click(run(widget(app.selectbox, "Lowest").set_value("No bound")), "Save"))
     assert (plan.variable("dose").lower, plan.variable("dose").model) == (-math.inf, None)
     assert plan.variable("cost") == suggested.plan.variable("cost")
+
+
+def test_a_limit_can_be_taken_back(open_page):
+    app = pick(open_page("support", study_of(dose={"top_code": 9.0})), "dose")
+    assert "as if they were measured" in text(app)
+    assert widget(app.number_input, "Top code").value == 9
+    app = click(run(widget(app.number_input, "Top code").set_value(None)), "Save")
+    assert plan_of(app).variable("dose").top_code is None
 
 
 def test_a_wrong_condition_is_explained_and_changes_nothing(open_page, suggested):

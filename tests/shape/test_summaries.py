@@ -37,6 +37,12 @@ def test_an_outlier_is_counted_without_squeezing_the_bins(rng):
     assert bars["part"].iloc[-1] == "beyond"
 
 
+def test_only_draws_beyond_a_bound_count_as_impossible(rng):
+    bins, drawn = Bins(np.arange(-2.5, 3)), rng.normal(size=2000)
+    assert bins.count_draws(drawn, (0, np.inf))["impossible"].sum() == pytest.approx(np.mean(drawn < 0))
+    assert not bins.count_draws(np.abs(drawn), (0, np.inf))["impossible"].any()
+
+
 def test_rounded_values_draw_no_comb():
     values = np.tile(np.arange(100, 200), 10) / 10
     assert Bins.of(values).count(values)["count"].iloc[:-1].nunique() == 1
