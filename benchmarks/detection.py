@@ -110,7 +110,11 @@ SQUARE, PRODUCT = {"formula": "y ~ v + I(v**2)"}, {"formula": "y ~ v * a"}
 LOGNORMAL, PMM = {"model": "lognormal", "lower": 0}, {"model": "pmm"}
 SCORE = {"model": "truncated", "lower": 0, "upper": 100}
 ORDINAL = {"model": "ordinal", "kind": "ordinal"}
-B_INCOMPLETE: dict[str, Any] = {"gaps_in_b": 0.2, "others": {"b": {"model": "normal"}}}
+# A bend of v in a is one of b, given v, too. So b's model holds the square, and only v's is at fault.
+B_INCOMPLETE: dict[str, Any] = {
+    "gaps_in_b": 0.2,
+    "others": {"b": {"model": "normal", "predictors": ["v", "a", "I(a**2)"]}},
+}
 POISSON, WITHOUT_B = {"model": "poisson", "kind": "count"}, {"predictors": ["a", "g"]}
 
 PLANTED = {

@@ -8,7 +8,8 @@ widgets.header("Check", "See whether the imputations hold up beside the observed
 result = session.require_result()
 runs.remember(result)
 findings = checking.findings_of(result)
-checking.verdict(result, findings)
+with st.container():  # so that the tabs keep their place, whatever the verdict
+    checking.verdict(result, findings)
 
 views = {
     "Observed and imputed": lambda: checking.by_group(result, findings),

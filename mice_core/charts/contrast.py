@@ -49,13 +49,14 @@ def contrast_chart(shown: Any, is_narrow: bool = False) -> alt.LayerChart:
     count = len(shown.groups)
     frame = _Frame(axis, count)
     layers = [
+        *_shading(frame, shown, start, end),
         *_curves(frame, shown.curves, start, end),
         *_ranges(frame, shown.ranges, start, end, shown.is_safe),
         *_bars(frame, shown.shares, slots, _BASE if shown.ticks else 0.94, bool(shown.ticks)),
         *_headings(frame, shown, is_narrow),
     ]
     height = max(count * (_ROW if shown.ticks else _BARS_ROW), 200) + _MARGINS
-    return alt.layer(*layers).properties(height=height)
+    return alt.LayerChart(layer=layers, height=height)
 
 
 class _Frame:
@@ -64,10 +65,10 @@ class _Frame:
         self.y = alt.Y("y:Q", scale=alt.Scale(domain=[groups, 0], nice=False), axis=None)
         self.colour = meaning_colours()
 
-    def draw(self, mark: dict[str, Any], data: pd.DataFrame, **encodings: Any) -> alt.Chart:
+    def draw(self, mark: Any, data: pd.DataFrame, **encodings: Any) -> alt.Chart:
         """With the ends `x2` and `y2` and the colour `source`, wherever the data has them."""
         optional = {"x2": ("x2", "x2:Q"), "y2": ("y2", "y2:Q"), "source": ("color", self.colour)}
-        present = dict(encoding for field, encoding in optional.items() if field in data)
+        present: dict[str, Any] = dict(encoding for field, encoding in optional.items() if field in data)
         data = data.round(dict.fromkeys(("x", "x2", "y", "y2"), 4))
         y = self.y if mark["type"] != "area" else self.y.stack(None)
         return alt.Chart(data, mark=mark).encode(x=self.x, y=y, **present, **encodings)
@@ -84,6 +85,13 @@ def _layout(shown: Any) -> tuple[dict[str, tuple[float, float]], float, float]:
     right = [1 - (upper - i - 0.5) * width for i in range(upper)]
     start, end = len(left) * width + 0.02 * bool(left), 1 - upper * width - 0.02 * bool(right)
     return {point: (x, width) for point, x in zip(points, left + right)}, start, end
+
+
+def _shading(frame: _Frame, shown: Any, start: float, end: float) -> Iterator[alt.Chart]:
+    for a, b in shown.implausible:
+        area = {"x": start + a * (end - start), "x2": start + b * (end - start), "y": 0, "y2": len(shown.groups)}
+        mark = {"type": "rect", "color": SEVERITY["problem"], "opacity": 0.09}
+        yield frame.draw(mark, pd.DataFrame([area]), tooltip=alt.value("Outside the plausible range"))
 
 
 def _curves(frame: _Frame, curves: pd.DataFrame, start: float, end: float) -> Iterator[alt.Chart]:
@@ -119,7 +127,7 @@ def _ranges(frame: _Frame, ranges: pd.DataFrame, start: float, end: float, is_sa
     is_observed = ranges["source"] == "Observed"
     y = ranges["group"] + np.where(is_observed, _OBSERVED_RANGE, top + pitch * (ranges["imputation"] - 0.5))
     half = np.where(is_observed, 0.03, pitch * 0.42)
-    ends = ("1st percentile", "99th percentile") if is_safe else ("Lowest", "Highest")
+    ends = ("Low end", "High end") if is_safe else ("Lowest", "Highest")
     names = dict(zip(("lowest", "q25", "median", "q75", "highest"), (ends[0], "25%", "Median", "75%", ends[1])))
     told = ranges[["source", *names]].assign(which=_which(ranges))
     tips = [

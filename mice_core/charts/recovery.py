@@ -36,7 +36,7 @@ def recovery_chart(values: pd.DataFrame, name: str, are_shares: bool) -> alt.Lay
     ]
     if are_shares:
         layers.append(whole.mark_text(color=MUTED, align="left", dx=8, dy=8).encode(text="label:N"))
-    return alt.layer(*layers).properties(height=330)
+    return alt.LayerChart(layer=layers, height=330)
 
 
 def shift_chart(estimates: pd.DataFrame, meanings: dict[str, str]) -> alt.LayerChart:
@@ -56,4 +56,4 @@ def shift_chart(estimates: pd.DataFrame, meanings: dict[str, str]) -> alt.LayerC
     )
     points = base.mark_circle(size=70, opacity=1).encode(x="shift:Q")
     height = estimates["term"].nunique() * (12 * len(meanings) + 12) + 110
-    return alt.layer(bars, zero, points).properties(height=height)
+    return alt.LayerChart(layer=[bars, zero, points], height=height)

@@ -45,7 +45,7 @@ def trend_chart(trend: Any, statistic: str | None = None, height: int = 260, leg
             .encode(**shared),
         ]
     dots = alt.Chart(points[is_whole]).mark_circle(size=45, opacity=1).encode(tooltip=tips, **shared)
-    return alt.layer(*layers, dots).properties(height=height)
+    return alt.LayerChart(layer=[*layers, dots], height=height)
 
 
 def backing_chart(shown: Any) -> alt.LayerChart:

@@ -141,7 +141,8 @@ class Diagnosis:
         ]
         apart = layout.placed("covariates_only") if layout.is_compatible and self.name in layout.outcomes else []
         names = dict.fromkeys([*layout.may_predict(self.name), *apart, *ignored])
-        return [name for name in names if name not in layout.dependants(self.name)]
+        dependants = layout.dependants(self.name)
+        return [name for name in names if name not in dependants]
 
     def _missed_masses(self) -> dict[float, tuple[float, float]]:
         if self.layout.columns[self.name].levels:
@@ -167,7 +168,9 @@ class Diagnosis:
         variable = self.layout.plan.variable(self.name)
         held = (variable.point_masses or (0.0,)) if self.factor.model.is_composite else ()
         listed = other_models(self.layout, self.name, tuple(sorted({*held, *masses})))
-        return [Change(c.keys, cost=c.complexity + len(self.factor.columns)) for c in listed if c.model.is_composite]
+        return [
+            Change(c.keys, cost=3 * c.complexity + len(self.factor.columns)) for c in listed if c.model.is_composite
+        ]
 
     def _smoothed_away(self, masses: dict[float, tuple[float, float]]) -> Fault:
         """A density cannot be scored against a point mass, and need not be: it gives the pile no chance at all."""
@@ -199,6 +202,7 @@ class Diagnosis:
                 if c.model.is_composite == model.is_composite and model.has_density
             ]
         name = symptom.columns[0]
+        options: list[tuple[str, ...]]
         if symptom.kind == "curvature":
             options = [(term,) for term in curves(self.layout, self.name, symptom.columns)]
         else:

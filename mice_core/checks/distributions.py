@@ -92,8 +92,9 @@ class Distributions:
     points: list[str]
     upper_points: int  # how many of them lie above most other values
     ticks: dict[float, str]
+    implausible: list[tuple[float, float]]  # places beyond a bound, or below zero where nothing observed is
     is_logarithmic: bool
-    is_safe: bool  # then `lowest` and `highest` are the 1st and 99th percentiles
+    is_safe: bool  # then `lowest` and `highest` are the 1st and 99th percentiles, or the fifth values from the ends
 
 
 @np.errstate(all="ignore")
@@ -150,9 +151,18 @@ def distributions(contrast: Contrast, by: str | None = None, bins: int = 4, axis
         list(axis.points.values()),
         int(np.sum(axis.place(points) > 0.9)),
         axis.ticks(),
+        _implausible(contrast, axis),
         axis.softness is not None,
         contrast.safe,
     )
+
+
+def _implausible(contrast: Contrast, axis: Axis) -> list[tuple[float, float]]:
+    variable = contrast.run.plan.variable(contrast.name)
+    lower, upper = variable.bounds
+    lower = 0 if variable.lower is None and contrast.observed.values.min() >= 0 else lower
+    start, end = axis.place(np.array([lower, upper])).tolist()
+    return [(a, b) for a, b in ((0.0, start), (end, 1.0)) if a < b]
 
 
 def _of(by_series: Array, frame: pd.DataFrame) -> Array:

@@ -33,12 +33,13 @@ def worth_a_look(run: Run, findings: Sequence[Finding]) -> dict[str, str | None]
 
     def best(name: str) -> str | None:
         shown = (f.predictor for f in telling if f.variable == name and f.predictor in layout.usable)
-        others = [other for other in layout.usable if other != name and other not in layout.dependants(name)]
+        dependants = layout.dependants(name)
+        others = [other for other in layout.usable if other != name and other not in dependants]
         ranks = np.searchsorted(np.sort(values[name]), values[name]).astype(float)
-        gaps = layout.gaps(name)[rows].astype(float)
+        gaps, some_gaps = layout.gaps(name)[rows].astype(float), some(run.joint.gaps[name], 500)
 
         def interest(other: str) -> float:
-            is_known = 1 - layout.columns[other].missing[layout.gaps(name)].mean()
+            is_known = 1 - layout.columns[other].missing[some_gaps].mean()
             return is_known * _explained(codes[other], ranks) * (_explained(codes[other], gaps) + 0.002)
 
         return next(shown, None) or max(others, key=interest, default=None)

@@ -108,12 +108,12 @@ def extrapolation(refit: Refit, step: Step) -> Iterator[Finding]:
     if not found and len(gaps) >= _FEWEST_FOR_A_RANGE and len(seen) >= 10 * len(step.own.columns):
         rows = some(np.union1d(seen, gaps))
         chance = chance_of_missing(layout, step, values, rows)[np.isin(rows, gaps)]
-        if chance.size and (apart := np.mean(chance > _ALL_BUT_CERTAIN)) > 2 * _NOTABLE:
+        if chance.size and (apart := float(np.mean(chance > _ALL_BUT_CERTAIN))) > 2 * _NOTABLE:
             found.append((apart, None, "a pattern of predictors with which it is hardly ever observed"))
     if found:
         share, predictor, where = max(found, key=lambda item: item[0])
         message = (
-            f"{counted(round(share * len(gaps)), 'gap')} in {name} ({percent(share)}) lie in rows with {where}. "
+            f"{name} has {counted(round(share * len(gaps)), 'gap')} ({percent(share)} of all) in rows with {where}. "
             "Their imputations rest on the model's form, which no observed value there can confirm."
         )
         remedy = Remedy("See how far the results move under a sensitivity analysis, and report it.")

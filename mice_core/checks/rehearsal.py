@@ -18,7 +18,7 @@ from mice_core.checks.runs import beside, estimates_of
 from mice_core.errors import InputError
 from mice_core.evidence import chance_of_missing
 from mice_core.joint import Layout, compile_joint, support_of
-from mice_core.sampler import Chain, Progress, run_chains
+from mice_core.sampler import Chain, Progress
 
 AS_RUN, REIMPUTED, COMPLETE_CASES = "Before hiding", "Hidden, then imputed", "Hidden, complete cases"
 _IMPUTATIONS = 10
@@ -49,10 +49,8 @@ def rehearse(run: Run, seed: int = 1, progress: Progress | None = None, **proces
     if not any(cells.any() for cells in hidden.values()):
         raise InputError("There is nothing to rehearse: the table has no gaps, or too few values to hide any.")
     layout = _without(run.layout, hidden)
-    joint = compile_joint(layout)
-    options = {"workers": processes.get("workers") or 1, "executor": processes.get("executor"), "progress": progress}
-    chains = run_chains(joint, [Chain(seed, index) for index in range(_IMPUTATIONS)], run.iterations, **options)
-    again: Run = replace(cast(Any, run), layout=layout, joint=joint, chains=chains)
+    start = replace(cast(Any, run), layout=layout, joint=compile_joint(layout), chains=(Chain(seed, 0),))
+    again: Run = start.extended(_IMPUTATIONS, run.iterations, progress=progress, **processes)
 
     recovered = [_recovered(run, again, name, cells, rng) for name, cells in hidden.items() if cells.any()]
     tables = {AS_RUN: reference, REIMPUTED: estimates_of(again)}
@@ -127,6 +125,11 @@ def _recovered(run: Run, again: Run, name: str, cells: Array, rng: Generator) ->
             "too narrow": covered < (m - 1) / (m + 1) - slack,
             "too wide": covered > (m - 1) / (m + 1) + slack,
         }
+        below = [
+            np.searchsorted(np.sort(values), truths, side="right") / values.size for values in (true, drawn.ravel())
+        ]
+        is_unlike = np.abs(below[0] - below[1]).max() > max(0.08, 1.7 / np.sqrt(count))  # Kolmogorov's 1% point
+        faults["of another shape"] = is_unlike and not any(faults.values())
     found = [fault for fault, holds in faults.items() if holds and count >= _FEWEST_TO_JUDGE]
     verdict = " and ".join(found).capitalize() or ("Recovered" if count >= _FEWEST_TO_JUDGE else "Too few to judge")
     summary = {"variable": name, "hidden": count, "bias": bias, "spread": spread, "covered": covered}

@@ -43,15 +43,15 @@ def symptoms(
     level: float,
 ) -> Iterator[Symptom]:
     """`used` and `unused` hold the columns in and out of the model; `level` is each test's rate of false alarms."""
-    plain = {(name,): _plain(columns[name], values) for name, values in used.items()}
-    bends = {(name,): _bends(values) for name, values in used.items() if _is_number(columns[name], values)}
-    omitted = {
+    plain: Features = {(name,): _plain(columns[name], values) for name, values in used.items()}
+    bends: Features = {(name,): _bends(values) for name, values in used.items() if _is_number(columns[name], values)}
+    omitted: Features = {
         (name,): np.vstack([_plain(columns[name], values), *([_bends(values)] * _is_number(columns[name], values))])
         for name, values in unused.items()
     }
     uneven = {key: np.vstack([block, bends[key][:3]]) if key in bends else block for key, block in plain.items()}
     intercept = Design.of(rows=len(z))
-    yield from _strongest("curvature", bends | _products(plain, y), z, design, level)
+    yield from _strongest("curvature", {**bends, **_products(plain, y)}, z, design, level)
     yield from _strongest("omitted_predictor", omitted, z, design, level)
     yield from _strongest("spread", uneven, np.abs(z), intercept, level)
 

@@ -41,11 +41,12 @@ def _sorted_out(result: Result, findings: list[Finding]) -> tuple[list[Finding],
 
 def verdict(result: Result, findings: list[Finding]) -> None:
     problems, cautions, questions = _sorted_out(result, findings)
-    about = list(dict.fromkeys(f.variable for f in problems or cautions if f.variable))
-    where = f" on {listed(about, 4)}" if about else ""
+    about = list(dict.fromkeys(f.variable or f.kind.replace("_", " ") for f in problems or cautions))
+    where = f": {listed(about, 4)}"
     rest = f" Findings also has {counted(len(questions), 'open question')} about the table." * bool(questions)
     if problems:
-        widgets.verdict("problem", f"**{counted(len(problems), 'problem')}**{where} to mend before you go on.{rest}")
+        if len(problems) > 1:
+            widgets.verdict("problem", f"**{len(problems)} problems** to mend before you go on{where}.")
         widgets.finding(problems[0], "first problem", impute=True)
     elif cautions:
         widgets.verdict("caution", f"**No problem, but {counted(len(cautions), 'caution')}**{where}.{rest}")
@@ -92,8 +93,8 @@ def by_group(result: Result, findings: list[Finding]) -> None:
     if session.notes().get("looked at") != id(result):  # a new run opens on what most deserves a look
         session.notes().update({"looked at": id(result), "groupings": {}})
         widgets.focus(next(iter(looks)))
-    marks = {f.variable: widgets.MARKS[f.severity] for f in reversed(findings) if f.severity != "note"}
-    marks = {name: marks.get(name, widgets.MARKS["fine"]) for name in looks}
+    worst = {f.variable: widgets.MARKS[f.severity] for f in reversed(findings) if f.severity != "note"}
+    marks = {name: worst.get(name, widgets.MARKS["fine"]) for name in looks}
 
     overview, detail = st.columns([2, 7], gap="small")
     with detail:
@@ -105,7 +106,8 @@ def by_group(result: Result, findings: list[Finding]) -> None:
         st.caption(_how_to_read(result, contrast))
     with overview:
         _overview(result, marks)
-    widgets.findings([finding for finding in findings if finding.variable == name], "variable", most=2, impute=True)
+    below_verdict = findings[findings[0].severity == "problem" :]
+    widgets.findings([finding for finding in below_verdict if finding.variable == name], "variable", 2, impute=True)
     _relations(result, contrast, by)
 
 

@@ -17,17 +17,21 @@ _MEANINGS = {AS_RUN: style.TRUTH, REIMPUTED: style.IMPUTED, COMPLETE_CASES: styl
 
 
 def show(result: Result) -> None:
-    seed = session.notes().get("rehearsal", 1)
-    is_started = jobs.is_started(_REHEARSING, result, seed)
+    rehearsed, seed = session.notes().get("rehearsal", (None, 0))
+    seed *= rehearsed == id(result)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
             "Hide observed values the way the real ones went missing, impute them under the same plan, "
             "and see how well they and the analysis come back."
         )
-        if st.button("Hide other values" if is_started else "Rehearse", type="secondary" if is_started else "primary"):
-            seed = session.notes()["rehearsal"] = seed + is_started
-        elif not is_started:
-            return
+        st.button(
+            "Hide other values" if seed else "Rehearse",
+            type="secondary" if seed else "primary",
+            on_click=session.notes().update,
+            args=({"rehearsal": (id(result), seed + 1)},),
+        )
+    if not seed:
+        return
     processes = jobs.processes()
     rehearsal = jobs.run(_REHEARSING, lambda progress: rehearse(result, seed, progress, **processes), result, seed)
     _values(result, rehearsal)

@@ -35,9 +35,7 @@ def show(result: Result) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         label = st.selectbox("Compare with", list(others), disabled=not others, placeholder="No other run yet")
         if label in kept:
-            st.button(
-                "Discard", on_click=session.update, kwargs={"kept": {k: r for k, r in kept.items() if k != label}}
-            )
+            st.button("Discard", on_click=_discard, args=(label,))
         is_kept = any(run is result for run in kept.values())
         st.text_input("Name for this run", key="run name", max_chars=40, placeholder="Optional", disabled=is_kept)
         keep = widgets.guarded(_keep)
@@ -46,6 +44,10 @@ def show(result: Result) -> None:
         st.caption("Change a model or apply a remedy, and impute again. The two runs then appear here side by side.")
         return
     _compare({label: others[label], THIS: result})
+
+
+def _discard(label: str) -> None:
+    session.update(kept={name: run for name, run in session.require_table().kept.items() if name != label})
 
 
 def _keep(result: Result) -> None:
