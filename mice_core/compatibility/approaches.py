@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from mice_core.compatibility.structure import for_new_joint
 from mice_core.errors import InputError
 from mice_core.joint import Layout, model_for
 from mice_core.plan import Plan
@@ -16,16 +17,16 @@ APPROACHES = ("Analysis variables only", "With auxiliaries", "Separate condition
 
 
 def approach_plans(layout: Layout) -> dict[str, Plan]:
-    """The plan itself is one of the last two. The others keep its models and let `suggest` fill what must change."""
+    """The plan itself is one of the last two. The other keeps the user's own models, and leaves the rest open."""
     if layout.analysis is None:
         raise InputError("The plan states no analysis, so there are no estimates to compare.")
     plan, changes = layout.plan, {}
     for name in plan.variables.keys() & layout.usable:
         # Predictors chosen for one joint do not suit the other: a covariate's own model has the outcome, or not.
-        changes[name] = dict.fromkeys(["predictors", "role"])
+        changes[name] = {"predictors": None}
         if name in layout.incomplete and not model_for(layout.columns[name], plan.variable(name)).has_density:
             changes[name]["model"] = None
-    other = plan.updated({"analysis": {"compatible": not layout.is_compatible}, "variables": changes})
+    other = for_new_joint(plan).updated({"analysis": {"compatible": not layout.is_compatible}, "variables": changes})
     compatible, separate = (plan, other) if layout.is_compatible else (other, plan)
     return dict(zip(APPROACHES, (_without_auxiliaries(layout, compatible), compatible, separate)))
 
@@ -58,8 +59,11 @@ def compare_approaches(layout: Layout, impute: Callable[..., Any], progress: Pro
             if progress:
                 progress((done + share) / len(APPROACHES), f"{approach}: {text}")
 
-        result = impute(plan, progress=report)
-        pooled = result.pool()[["estimate", "ci_low", "ci_high", "mc_error"]].rename_axis("term").reset_index()
+        try:
+            result = impute(plan, progress=report)
+            pooled = result.pool()[["estimate", "ci_low", "ci_high", "mc_error"]].rename_axis("term").reset_index()
+        except InputError as error:
+            raise InputError(f"The approach '{approach}' cannot be run on this table. {error}") from None
         pooled.attrs = {}
         width = pooled["ci_high"] - pooled["ci_low"]
         tables.append(pooled.assign(approach=approach, width=width, has_settled=result.settling.all_settled))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -11,7 +11,7 @@ from scipy.special import chdtri, ndtri
 
 from mice_core.arrays import Array
 from mice_core.evidence import design_of
-from mice_core.formula import Values
+from mice_core.formula import Term, Values
 from mice_core.joint import Layout
 from mice_core.joint.parts import RESPONSE
 from mice_core.models import FAMILIES
@@ -23,10 +23,10 @@ _MOST_LEVELS = 6
 class PlannedFit:
     """The planned analysis on some rows, with each row's score and information for its linear predictor."""
 
-    def __init__(self, layout: Layout, values: Values, rows: Array) -> None:
+    def __init__(self, layout: Layout, values: Values, rows: Array, richer: Sequence[Term] = ()) -> None:
         assert layout.analysis
         self.layout, self.values, self.rows = layout, values, rows
-        design = design_of(layout.bound(list(layout.analysis.formula.predictors)), values, rows)
+        design = design_of([*layout.bound(list(layout.analysis.formula.predictors)), *richer], values, rows)
         y, is_linear = values[RESPONSE][rows], layout.analysis.family == "linear"
         fit = FAMILIES[layout.analysis.family]().fit(design, y)
         index = design.predict(fit.coefficients)
@@ -73,12 +73,12 @@ class PlannedFit:
             yield f"An interaction of {a} and {b}", (plain[a][:, None] * plain[b]).reshape(-1, len(self.rows))
 
 
-def departures(layout: Layout, simulated: Values) -> pd.DataFrame:
-    """A row for each further term, the largest first.
+def departures(layout: Layout, simulated: Values, richer: Sequence[Term]) -> pd.DataFrame:
+    """A row for each term beyond the planned and the `richer` ones, the largest first.
 
     Beside its size stand the simulation's own error, and the size that chance in the user's rows could give.
     """
-    fit = PlannedFit(layout, simulated, np.flatnonzero(np.isfinite(simulated[RESPONSE])))
+    fit = PlannedFit(layout, simulated, np.flatnonzero(np.isfinite(simulated[RESPONSE])), richer)
     added = {term: fit.added(columns) for term, columns in fit.further_terms()}
     rows = [
         (term, size, fit.information**-0.5, fit.chance(rank, layout.size))

@@ -12,7 +12,7 @@ from mice_core.compatibility.departures import departures
 from mice_core.compatibility.derivation import derive
 from mice_core.compatibility.fitted import FittedJoint
 from mice_core.compatibility.simulation import simulate
-from mice_core.formula import AnalysisModel, Expression, Values
+from mice_core.formula import AnalysisModel, Expression, Term, Values
 from mice_core.inference import fit_analysis
 from mice_core.joint.parts import RESPONSE
 
@@ -28,6 +28,7 @@ class Implied:
     departures: pd.DataFrame  # term, size, error, chance: what the planned form lacks, the largest first
     unit: str
     rows: int  # simulated
+    richer: list[str]  # terms in the covariates that the outcome's model has beyond the planned ones
 
     @property
     def largest(self) -> float:
@@ -61,13 +62,25 @@ def implied(fitted: FittedJoint) -> Implied:
     analysis = replace(layout.analysis, plan=unweighted, response=Expression("column", RESPONSE))
     simulated = simulate(fitted, np.random.default_rng(0))
     simulated[RESPONSE] = np.where(np.isfinite(simulated[RESPONSE]), simulated[RESPONSE], np.nan)
-    found = departures(layout, simulated)
+    richer = _richer_terms(fitted)
+    found = departures(layout, simulated, richer)
     # A complete variable has no model, so only the simulation can tell whether it too is linear in the rest.
     derived = derive(fitted) if (found["size"] <= np.maximum(found["chance"], NEGLIGIBLE)).all() else None
     coefficients, variance = derived or _fit(analysis, simulated)
     table = pd.DataFrame({"planned": _fit(analysis, fitted.space.values)[0], "implied": coefficients}, analysis.labels)
     method: Literal["derived", "simulated"] = "derived" if derived else "simulated"
-    return Implied(method, table, variance, found, _UNITS[analysis.family], len(simulated[RESPONSE]))
+    rows, texts = len(simulated[RESPONSE]), [term.text for term in richer]
+    return Implied(method, table, variance, found, _UNITS[analysis.family], rows, texts)
+
+
+def _richer_terms(fitted: FittedJoint) -> list[Term]:
+    """With their coefficients at zero, the outcome's model is the planned one: they extend it and cannot conflict."""
+    layout = fitted.layout
+    assert layout.analysis
+    formula, names = layout.analysis.formula, layout.outcomes if layout.is_compatible else []
+    planned = {term.text for term in layout.bound(list(formula.predictors))}
+    held = {term.text: term for name in names if name in fitted.factors for term in fitted.factors[name].terms}
+    return [t for text, t in held.items() if text not in planned and set(t.names) <= set(formula.covariate_names)]
 
 
 def _fit(analysis: AnalysisModel, values: Values) -> tuple[np.ndarray, float | None]:

@@ -83,10 +83,13 @@ def _without_conflict(
         return Verdict("unknown", f"No term is lost and no conflict was found, but {cause}.", remedy)
     # Bounds on a measured outcome can bend a mean that is linear on paper, which the simulation would show.
     is_bent = implied.variance is not None and implied.largest >= NEGLIGIBLE
-    if _outcome_model_is_analysis(layout, joint) and not is_bent:
+    richer = implied.richer and (
+        f" The outcome's model is richer: it adds {_listed(implied.richer)}, with the analysis as its special case."
+    )
+    if _outcome_model_is_analysis(layout, joint, implied.richer) and not is_bent:
         reason = (
-            "The outcome's model has the planned analysis's link and terms, and no others. Every gap in the "
-            "analysis's variables is drawn from that model or weighted by it."
+            "The outcome's model has the planned analysis's link and terms, and no auxiliary. Every gap in the "
+            f"analysis's variables is drawn from that model or weighted by it.{richer or ''}"
         )
         return Verdict("compatible by construction", reason)
     if implied.method == "derived":
@@ -98,7 +101,8 @@ def _without_conflict(
     if implied.at_most < NEGLIGIBLE:
         reason = (
             f"Numerically: in {implied.rows:,} rows drawn from the fitted joint, no curve or interaction that was "
-            f"tried moves the planned analysis's prediction by more than {implied.at_most:.2f} {implied.unit}."
+            f"tried moves the {'richer model' if richer else 'planned analysis'}'s prediction by more than "
+            f"{implied.at_most:.2f} {implied.unit}.{richer or ''}"
         )
         return Verdict("compatible by derivation", reason)
     term = implied.departures["term"].iloc[0]
@@ -109,13 +113,13 @@ def _without_conflict(
     return Verdict("unknown", reason, remedy)
 
 
-def _outcome_model_is_analysis(layout: Layout, joint: Joint) -> bool:
+def _outcome_model_is_analysis(layout: Layout, joint: Joint, richer: list[str]) -> bool:
     assert layout.analysis
     if not layout.is_compatible and not set(imputed_for_analysis(layout)) <= set(layout.outcomes):
         return False
     planned = {term.text for term in layout.bound(list(layout.analysis.formula.predictors))}
     names = [name for name in (RESPONSE, *layout.outcomes) if name in joint.factors]
-    return len(names) == 1 and {term.text for term in joint.factors[names[0]][0].terms} == planned
+    return len(names) == 1 and {term.text for term in joint.factors[names[0]][0].terms} == planned | {*richer}
 
 
 def _losing(layout: Layout, lost: pd.DataFrame) -> str:

@@ -15,7 +15,7 @@ from mice_core.joint import Layout
 from mice_core.result import impute
 from mice_core.study import Study
 from mice_core.ui import jobs, session, widgets
-from mice_core.ui.text import code, counted, literal
+from mice_core.ui.text import code, counted, listed, literal
 
 _SEVERITY = {"in conflict": "problem", "unknown": "caution"}
 _MARKS = {"represented": "fine", "lost": "problem", "not shown": "caution", "not needed": "note"}
@@ -161,7 +161,8 @@ def implied_analysis(assessment: Assessment) -> None:
         if implied.departures.empty:
             st.markdown("The analysis already holds every curve and two-way interaction that could be tried.")
         else:
-            st.caption("What would further terms add in the joint? Under the planned form, nothing.")
+            beyond = f", beyond {listed(implied.richer)}" if implied.richer else ""
+            st.caption(f"What would further terms add in the joint{beyond}? Under the planned form, nothing.")
             widgets.chart(charts.departures(implied.departures, implied.unit, NEGLIGIBLE, LARGE), "departures")
 
 

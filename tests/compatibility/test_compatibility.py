@@ -65,7 +65,7 @@ def test_the_normal_auxiliary_implies_the_planned_regression(compatible):
     a, b, c = (np.linalg.qr(noise - noise.mean(axis=0))[0] * 6000**0.5).T
     z = 0.5 * a + 0.75**0.5 * b
     table = pd.DataFrame({"y": 2 + 3 * a + 2 * z + 2 * c, "x": np.where(np.arange(6000) < 30, np.nan, a), "z": z})
-    assessment = assessed(table, "y ~ x", compatible, x="normal")
+    assessment = assessed(table, "y ~ x", compatible, x="normal", z={"role": "before_outcome"})
     implied = assessment.implied
     assert (assessment.verdict.label, implied.method) == ("compatible by derivation", "derived")
     assert [*implied.coefficients["implied"], implied.variance] == pytest.approx([2, 4, 7], abs=0.03)
@@ -230,3 +230,12 @@ def test_a_change_score_keeps_the_link_and_a_square_root_does_not(rng):
     assessment = assessed(table, "sqrt(y) ~ x", x="normal", y="normal")
     assert assessment.representation_table.loc["y", "Its link"] == "not shown"
     assert assessment.verdict.label == "unknown"
+
+
+def test_an_outcome_model_that_nests_the_analysis_is_richer_and_not_in_conflict(rng):
+    x, z = rng.normal(size=(2, 2000))
+    table, bent = with_gaps(["x"], y=rng.normal(x + x**2 + z), x=x, z=z), {"model": "normal", "predictors": ["I(x**2)"]}
+    for role, label in (("covariates_only", "construction"), ("before_outcome", "derivation")):
+        verdict = assessed(table, "y ~ x", x="normal", y=bent, z={"role": role}).verdict
+        assert verdict.label == f"compatible by {label}"
+        assert "richer: it adds I(x ** 2)" in verdict.reason

@@ -109,6 +109,8 @@ def test_draws_agree_with_integration(covariate, family):
         "analysis": {"formula": formula, "family": family},
         "variables": {"x": {"model": covariate.split(",")[0], "predictors": ["z"], **keys}},
     }
+    if family in ("linear", "poisson"):
+        plan["variables"]["y"] = {"model": {"linear": "normal"}.get(family, family)}
     result = mc.impute(table, plan, m=1, iterations=4)
     space, completed = result.workspace(0), result.completed(0).astype(float)
     (step,) = space.joint.steps
@@ -124,26 +126,28 @@ def test_draws_agree_with_integration(covariate, family):
     fitted = predictor(completed["x"], completed).to_numpy()
     sd = np.sqrt(np.sum((completed["y"] - fitted) ** 2) / (ROWS - 1 - len(slopes)))
 
-    def log_likelihood(y, record):
-        index = predictor(x, record)
+    def log_likelihood(record):
+        index, y = predictor(x, record), record["y"]
         if family == "cox":
-            hazard = efron_hazard(table["y"], table["event"] == 1, np.exp(fitted), abs(y), y > 0)
-            return (y > 0) * index - hazard * np.exp(np.minimum(index, 300))
+            hazard = efron_hazard(table["y"], table["event"] == 1, np.exp(fitted), y, record["event"])
+            return record["event"] * index - hazard * np.exp(np.minimum(index, 300))
         if family == "poisson":
             return y * index - np.exp(np.minimum(index, 300))
         return stats.norm.logpdf(y, index, sd) if family == "linear" else log_expit((2 * y - 1) * index)
 
     # An ordinary record, and one whose outcome is far from anything that its other values predict.
     ordinary, highest = step.rows[0], step.rows[table["z"].to_numpy()[step.rows].argmax()]
-    far = {"linear": fitted[highest] + 12 * sd, "logistic": 0.0, "poisson": 150.0, "cox": -39.0}[family]
-    for row, y, count in ((ordinary, space.values[outcome.key][ordinary], DRAWS), (highest, far, FAR_DRAWS)):
+    far = {"linear": fitted[highest] + 12 * sd, "logistic": 0.0, "poisson": 150.0, "cox": 39.0}[family]
+    for row, changes, count in ((ordinary, {}, DRAWS), (highest, {"y": far, "event": 0.0}, FAR_DRAWS)):
+        record = table.iloc[row].to_dict() | changes
+        y = result.layout.analysis.response(record)
         space.values[outcome.key] = np.where(np.arange(ROWS) == row, y, space.values[outcome.key])
         drawn = np.sort(Conditional(space, step, np.full(count, row), fits).draw(rng))
 
         own = fits[step.own].given(space.indices(step.own, fits[step.own], np.array([row])))
         log_own = own.log_density(x[:, None])[:, 0] + np.log(widths)
         assert np.exp(log_own).sum() == pytest.approx(1, abs=2e-3)
-        expected = softmax(log_own + log_likelihood(y, table.iloc[row])).cumsum()
+        expected = softmax(log_own + log_likelihood(record)).cumsum()
         upper_ends = np.where(widths == 1, x, x + widths / 2)
         assert np.isfinite(drawn).all()
         assert np.abs(np.searchsorted(drawn, upper_ends, "right") / count - expected).max() < KOLMOGOROV / count**0.5
