@@ -55,7 +55,7 @@ def forest(pooled: pd.DataFrame, complete: pd.DataFrame | None, title: str, widt
 
 def intervals(frame: pd.DataFrame, title: str, are_shares: bool) -> alt.LayerChart:
     """`frame`: label, estimate, ci_low, ci_high; all in one unit."""
-    axis = alt.Axis(format="~%") if are_shares else alt.Axis()
+    axis = alt.Axis(format="~%", tickCount=8) if are_shares else alt.Axis(tickCount=8)
     base = alt.Chart(frame[["label", "estimate", "ci_low", "ci_high"]]).encode(
         y=alt.Y("label:N", sort=None, title=None, axis=alt.Axis(labelLimit=260, labelOverlap=False))
     )

@@ -107,7 +107,7 @@ def _write_report(study: Study, out: Path) -> None:
 
 
 def _summarise(result: Result, out: Path) -> None:
-    print(f"{result.m} imputations of {len(result.joint.imputed)} variables, after {result.iterations} iterations.")
+    print(f"Imputations: {result.m}. Iterations: {result.iterations}. Variables imputed: {len(result.joint.imputed)}.")
     if result.plan.analysis:
         pooled = result.pool()
         shown = [name for name in pooled if name not in ("df", "mc_error")]

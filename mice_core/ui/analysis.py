@@ -13,7 +13,7 @@ from mice_core.columns import Column
 from mice_core.errors import InputError
 from mice_core.formula import quoted
 from mice_core.joint import Layout
-from mice_core.plan import Family
+from mice_core.plan import Family, Level
 from mice_core.ui import session, widgets
 from mice_core.ui.text import code, literal
 
@@ -102,21 +102,21 @@ def _families_for(outcome: Column) -> list[Family]:
 def _response(layout: Layout, outcome: str, family: Family) -> tuple[str, list[str | None]]:
     """The formula's left side, empty while it is incomplete, and the columns in it."""
     if family == "logistic":
-        event = _event(layout.columns[outcome], st)
-        return (event if event == quoted(outcome) else f"I({event})"), [outcome]
+        column = layout.columns[outcome]
+        level = _event(column, st)
+        is_plain = column.levels[1:] == (level,)  # of two levels, the second is the event anyway
+        return (quoted(outcome) if is_plain else f"I({quoted(outcome)} == {level!r})"), [outcome]
     if family == "cox":
         left, right = st.columns(2)
         categories = [name for name in layout.usable if layout.columns[name].levels and name != outcome]
         status = left.selectbox("The column that tells an event from censoring", categories, None)
-        response = f"Surv({quoted(outcome)}, {_event(layout.columns[status], right)})" if status else ""
-        return response, [outcome, status]
+        event = status and f"{quoted(status)} == {_event(layout.columns[status], right)!r}"
+        return (f"Surv({quoted(outcome)}, {event})" if event else ""), [outcome, status]
     return quoted(outcome), [outcome]
 
 
-def _event(column: Column, area: Any) -> str:
-    level = area.selectbox("The event is", column.levels, len(column.levels) - 1, format_func=str)
-    is_plain = column.levels == (0, 1) and level == 1
-    return quoted(column.name) if is_plain else f"{quoted(column.name)} == {level!r}"
+def _event(column: Column, area: Any) -> Level:
+    return area.selectbox("The event is", column.levels, len(column.levels) - 1, format_func=str)
 
 
 def planned(layout: Layout) -> None:

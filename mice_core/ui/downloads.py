@@ -26,7 +26,7 @@ def show(result: Result) -> None:
             _download(chosen.file_name, partial(_completed, result, key), chosen.file_name, chosen.mime, type="primary")
             for program, lines in chosen.lines(result.table, result.joint.imputed).items():
                 st.caption(f"To go on in {program}")
-                st.code(lines, language="r" if program == "R" else None)
+                st.code(lines, language="r" if program == "R" else None, wrap_lines=True)
         else:
             widgets.verdict("caution", f"This is too large for {chosen.label}. CSV and Parquet have no limit.")
     with rest.container(border=True):

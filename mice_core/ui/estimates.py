@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -75,8 +76,8 @@ def _enough(result: Result, needed: int) -> None:
     if needed <= result.m:
         st.caption(f"{result.m} imputations are enough for standard errors that vary by under 5% with the seed.")
         return
-    st.markdown(f"{widgets.badge('caution')} For standard errors that vary by under 5%, use **{needed} imputations**.")
-    m = min(needed, MOST_IMPUTATIONS)
+    st.markdown(f"{widgets.badge('caution')} Steady standard errors need **{needed} imputations** or more.")
+    m = min(math.ceil(needed / 10) * 10, MOST_IMPUTATIONS)
     st.button(f"Impute {m}", on_click=session.start_imputing, kwargs={"m": m})
 
 
@@ -171,6 +172,8 @@ def _p(value: float) -> str:
 
 def _show(table: pd.DataFrame, description: str) -> None:
     config = {name: st.column_config.Column(help=_MEANINGS.get(name)) for name in table}
+    longest = max(len(str(label)) for label in (table.index.name, *table.index))
+    config["_index"] = st.column_config.Column(width=min(24 + 7 * longest, 360))  # or it keeps an earlier table's
     height: Any = "content" if len(table) <= _MOST_DRAWN else 600
     st.dataframe(table, column_config=config, height=height, alt=description)
 

@@ -33,7 +33,7 @@ def ask(study: Study, layout: Layout) -> None:
             for one in waiting:
                 _question(one)
     if len(codes) > 1:
-        label = f"Yes to all {len(codes)} questions on codes for missing"
+        label = "Yes to all questions on codes for missing"
         st.button(label, on_click=widgets.guarded(_accept), args=codes)
     for name in layout.usable:
         if (question := layout.columns[name].question) and name not in {one.variable for one in codes}:

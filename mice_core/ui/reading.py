@@ -15,6 +15,7 @@ from mice_core.ui.opening import Source
 from mice_core.ui.text import code, literal
 
 _DELIMITERS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space"}
+_DECIMALS = {".": "Point", ",": "Comma"}
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac_roman", "shift_jis", "gb18030")
 _PREVIEW_ROWS = 100
 
@@ -27,7 +28,7 @@ def preview(table: pd.DataFrame) -> None:
         if not notes.get("unread"):
             with st.expander(f"Read as {_described(reading)}. Not right?"):
                 options(notes["source"], reading)
-    st.dataframe(table.head(_PREVIEW_ROWS), height=320, placeholder="", alt="The table's first rows")
+    st.dataframe(table.head(_PREVIEW_ROWS), height=320, hide_index=True, placeholder="", alt="The table's first rows")
     st.caption(f"The first {min(len(table), _PREVIEW_ROWS)} of {len(table):,} rows. A gap shows as an empty cell.")
 
 
@@ -36,7 +37,7 @@ def _described(reading: Reading) -> str:
         "sheet": reading.sheet,
         "encoding": reading.encoding,
         "delimiter": _DELIMITERS.get(reading.delimiter or "", reading.delimiter or "").lower(),
-        "decimal mark": reading.decimal,
+        "decimal": _DECIMALS.get(reading.decimal or "", "").lower(),
         "names in row": reading.header_row,
     }
     return ", ".join([READERS[reading.format].label, *(f"{key} {code(it)}" for key, it in details.items() if it)])
@@ -51,7 +52,7 @@ def options(source: Source, reading: Reading | None) -> None:
     def choose(key: str, label: str, choices: Any, **more: Any) -> None:
         choices = list(dict.fromkeys([*choices, *filter(None, [given.get(key)])]))
         index = choices.index(given[key]) if given.get(key) else None
-        chosen[key] = st.selectbox(label, choices, index, placeholder="Work it out", **more)
+        chosen[key] = st.selectbox(label, choices, index, placeholder="Automatic", **more)
 
     with st.form(f"reading {id(source)}", border=False):
         with st.container(horizontal=True):
@@ -62,9 +63,9 @@ def options(source: Source, reading: Reading | None) -> None:
             if is_text:
                 choose("delimiter", "Delimiter", _DELIMITERS, format_func=lambda mark: _DELIMITERS.get(mark, mark))
             if has_cells:
-                choose("decimal", "Decimal mark", ".,", format_func={".": "Point", ",": "Comma"}.get)
+                choose("decimal", "Decimal mark", _DECIMALS, format_func=_DECIMALS.get)
                 chosen["header_row"] = st.number_input(
-                    "Row of names (0 for none)", 0, value=given.get("header_row"), placeholder="Work it out"
+                    "Row of names (0 for none)", 0, value=given.get("header_row"), placeholder="Automatic"
                 )
         if has_cells:
             entries = list(given.get("missing", MISSING))
