@@ -83,13 +83,10 @@ def show(found: Reveal) -> None:
 widgets.header("Cases", "Small simulated studies, each with one trap. No real person or place is in them.")
 study = session.study()
 opened = session.cached("open case", lambda: case_of(study), study.table) if study else None
-if opened and "case" not in st.session_state and "case" not in st.query_params:
-    st.session_state["case"] = opened.title
-titles = list(BY_TITLE)
-title = st.pills(
-    "Case", titles, default=titles[0], required=True, label_visibility="collapsed", **teaching.in_link("case")
-)
-case = BY_TITLE[title]
+if "case" not in st.session_state and "case" not in st.query_params:
+    st.session_state["case"] = (opened or CASES[0]).title
+title = st.pills("Case", list(BY_TITLE), required=True, label_visibility="collapsed", **teaching.in_link("case"))
+case = BY_TITLE[title] if title else opened or CASES[0]
 
 with st.container(border=True):
     st.markdown(f":violet-badge[Simulated, {ROWS} rows] {case.story}")

@@ -20,7 +20,7 @@ from mice_core.models.distributions import Gaussian
 from mice_core.sampler import draws
 
 _DRAWN, _PLAIN = "Drawn from", "Plain normal regression"  # as the Compatibility page names them
-_ROWS, _POINTS = 6_000, 250
+_ROWS, _POINTS = 6_000, 150
 _Z = "The record's Z"
 
 
@@ -104,7 +104,7 @@ def _half_imputed(curvature: float) -> tuple[Fit, Array, dict[str, Array]]:
 def _quadratic(y: float, z: float, curvature: float) -> Outcome:
     product = Product(Gaussian(0.5 * z, 1.0), lambda x: quadratic_outcome(x, curvature), y)
     regression, outcomes, versions = _half_imputed(curvature)
-    x = np.linspace(-7, 4, 221)
+    x = np.linspace(-7, 4, 166)
     curves = {
         "Its own model": density(product.covariate, x),
         "Likelihood (rescaled)": product.likelihood(x),

@@ -20,7 +20,7 @@ from mice_core.models import Design, Normal
 from mice_core.models.distributions import Gaussian
 from mice_core.shape.residuals import Groups, moment, quantiles, trend
 
-_ROWS, _POINTS = 4_000, 250
+_ROWS = 4_000
 _STANDARD = Gaussian(0.0, 1.0)
 
 # Evenly spaced percentiles in random order: a sample with the right shape and almost no luck in it.
@@ -122,10 +122,13 @@ def _diagnostics(chart: str, model: str, curvature: float, spread: float, tails:
 
     groups = Groups.of(x)
     by_group = trend(residuals, groups)
+    # Altair's time goes by layers and columns, so each chart gets only what it draws.
     if chart == _MEAN:
-        left = residual_trend(by_group, pd.DataFrame({"x": x[:_POINTS], "residual": residuals[:_POINTS]}), "x")
+        left = residual_trend(by_group.filter(regex="^(?!sd)"), pd.DataFrame({"x": [], "residual": []}), "x")
+    elif chart == _SPREAD:
+        left = spread_trend(by_group.filter(regex="^(?!mean)"), "x")
     else:
-        left = spread_trend(by_group, "x") if chart == _SPREAD else qq(quantiles(residuals))
+        left = qq(quantiles(residuals))
     samples = {"Observed": y[~is_gap], "Imputed": imputed, "Hidden": y[is_gap]}
     meanings = {"Observed": OBSERVED, "Imputed": IMPUTED, "Hidden": TRUTH}
     right = densities(histograms(np.linspace(-4, 36, 33), samples), meanings, "y")

@@ -50,5 +50,6 @@ def test_every_lesson_and_case_runs(tab, visit, server):
         assert "your 95% interval misses it" in tab.text
     tab.go("Data")
     tab.open("cases")  # a refresh, at an address that names no case
-    assert f"{CASES[-1].scenario.truth:.4g}" in tab.text and "Your run" in tab.text
+    tab.page.get_by_test_id("stTable").get_by_text("Your run").wait_for()
+    assert f"The true value is {CASES[-1].scenario.truth:.4g}" in tab.text
     assert errors == []
