@@ -17,7 +17,8 @@ from mice_core.models import Model
 from mice_core.sampler import Workspace
 
 _NO_GAIN = 2**0.5  # below this z statistic, a term lowers the expected held-out score (Akaike)
-STRONG = 4.0
+# The place matters only for an auxiliary that explains this share of what the analysis leaves of the outcome.
+_STRONG_SHARE = 0.12
 _STRONG_CURVE = 0.04  # in log score per row
 MOST_TRIED = 6
 _MOST_AFTER = 3  # each one slows the draws of every covariate
@@ -44,6 +45,10 @@ def first_places(layout: Layout, screen: Screen, strengths: dict[str, float]) ->
     return places
 
 
+def is_strong(screen: Screen, z: float) -> bool:
+    return z > 4 and z * z / screen.layout.size > _STRONG_SHARE
+
+
 def after_outcome(layout: Layout, space: Workspace, models: dict[str, Model]) -> list[str]:
     """Those of `models` whose joint with a covariate and the outcome is better with them last."""
     steps = [step for step in space.joint.steps if step.own.name in layout.covariates and step.later and not step.tie]
@@ -65,7 +70,7 @@ def after_outcome(layout: Layout, space: Workspace, models: dict[str, Model]) ->
     def without(factor: Factor, name: str) -> list[Term]:
         return [term for term in factor.terms if name not in term.names]
 
-    gains = {}
+    gains, is_linear = {}, all(term.is_plain for term in outcome.terms)
     with np.errstate(all="ignore"):
         outcome_before = score(outcome.model, outcome.key, list(outcome.terms))
         for name, model in models.items():
@@ -80,7 +85,8 @@ def after_outcome(layout: Layout, space: Workspace, models: dict[str, Model]) ->
             }
             after = score(covariate.model, covariate.key, others) + score(model, name, list(held.values()))
             gain = Gain.of(after + score(outcome.model, outcome.key, without(outcome, name)), before)
-            if gain.mean > LEAST_GAIN:  # neither joint is the simpler, so the better score decides
+            # Under a linear analysis the two joints can be one and the same. Otherwise the better score decides.
+            if gain.is_clear if is_linear else gain.mean > LEAST_GAIN:
                 gains[name] = gain.mean
     return sorted(gains, key=gains.__getitem__, reverse=True)[:_MOST_AFTER]
 

@@ -60,7 +60,7 @@ def _with_places(layout: Layout) -> Layout:
     listed = [term for variable in layout.plan.variables.values() for term in variable.predictors or ()]
     fixed = {*layout.order, *(name for term in layout.bound(listed) for name in term.names)}
     movable = [name for name in strengths if first[name] == "before_outcome" and name not in fixed]
-    strong = [name for name in movable if strengths[name] > places.STRONG][: places.MOST_TRIED]
+    strong = [name for name in movable if places.is_strong(screen, strengths[name])][: places.MOST_TRIED]
     if not strong or not set(layout.covariates) & set(layout.incomplete):
         return layout
     models = {name: adaptable(candidates(layout, name)).model for name in strong}

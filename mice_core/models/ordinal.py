@@ -33,6 +33,13 @@ class Ordered(Finite):
         gaps = -np.expm1(-np.diff(self.thresholds)).reshape(-1, *[1] * self.index.ndim)
         return expit(distance[1:]) * expit(-distance[:-1]) * gaps
 
+    @np.errstate(all="ignore")
+    def log_density(self, y: Array) -> Array:
+        level = np.searchsorted(self.outcomes[:-1], y)
+        low, high = self.thresholds[level], self.thresholds[level + 1]
+        gap = np.where(self.outcomes[level] == y, -np.expm1(low - high), 0)
+        return np.log(gap / ((1 + np.exp(self.index - high)) * (1 + np.exp(low - self.index))))
+
 
 class Ordinal(Model):
     title = "Ordinal (proportional odds)"
