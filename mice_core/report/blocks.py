@@ -14,7 +14,11 @@ from markupsafe import Markup
 from mice_core.charts import style
 
 WIDTH = 700  # of the text on paper, in pixels
-_PAPER = {"aria": False, "view": {"stroke": None}, "axis": {"gridColor": "#e8eaed", "titleFontWeight": "normal"}}
+_PAPER = {
+    "aria": False,
+    "view": {"stroke": None},
+    "axis": {"gridColor": "#e8eaed", "titleFontWeight": "normal"},
+}
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,8 @@ class Figure:
     pictures: list[Markup] = field(init=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "pictures", [_svg(chart, WIDTH // self.across) for chart in self.charts])
+        # Charts that stand side by side are drawn wider than their place, and shrink into it.
+        object.__setattr__(self, "pictures", [_svg(chart, round(WIDTH / self.across**0.7)) for chart in self.charts])
 
 
 Block = Heading | Text | Callout | Facts | Table | Figure
@@ -72,6 +77,11 @@ def _svg(chart: alt.TopLevelMixin, width: int) -> Markup:
     if "mark" in spec or "layer" in spec:
         spec |= {"width": width - 10, "autosize": {"type": "fit-x", "contains": "padding"}}
     svg = style.picture(spec, "svg").decode()
-    # Pictures share the page's ids. Vega escapes all text, so only its own tags can match.
     prefix = sha256(svg.encode()).hexdigest()[:6]
-    return Markup(re.sub(r"<[^>]*>", lambda tag: re.sub(r'( id="|="url\(#)', rf"\1c{prefix}", tag[0]), svg))
+
+    def tidied(tag: re.Match[str]) -> str:
+        """Pictures share the page's ids, and a tenth of a pixel is fine enough. Vega escapes all text but its tags."""
+        rounded = re.sub(r' (d|transform)="[^"]*"', lambda place: re.sub(r"(\.\d)\d+", r"\1", place[0]), tag[0])
+        return re.sub(r'( id="|="url\(#)', rf"\1c{prefix}", rounded)
+
+    return Markup(re.sub(r"<[^>]*>", tidied, svg))

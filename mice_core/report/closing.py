@@ -54,6 +54,7 @@ def limits(evidence: Evidence) -> Iterator[Block]:
 
 def reproduction(evidence: Evidence) -> Iterator[Block]:
     result = evidence.result
+    settings = f"m={result.m}, iterations={result.iterations}, seed={result.seed}"
     yield Text(methods_paragraph(evidence.study))
     yield Heading("To reproduce it")
     yield Text(
@@ -62,7 +63,7 @@ def reproduction(evidence: Evidence) -> Iterator[Block]:
     )
     yield Text(
         'import mice_core as mc\n\nsaved = mc.Study.load("study.mice").result\n'
-        f"result = mc.impute(saved.table, saved.plan, m={result.m}, iterations={result.iterations}, seed={result.seed})\n"
-        f"print(result.digest)  # {result.digest}, under the versions above and on the same kind of processor",
+        f"result = mc.impute(saved.table, saved.plan, {settings})\n"
+        f"print(result.digest)  # {result.digest}, with these versions and the same kind of processor",
         "code",
     )

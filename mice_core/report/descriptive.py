@@ -10,7 +10,6 @@ import pandas as pd
 from mice_core.arrays import Array
 from mice_core.report.privacy import FEWEST, WITHHELD, Privacy, count, tail_share
 from mice_core.result import Result
-from mice_core.sensitivity.curve import short
 
 _Row = tuple[str, str, str, str]  # the statistic, then observed, imputed and pooled
 
@@ -34,8 +33,13 @@ def descriptive_table(result: Result) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Variable", "Missing", "Statistic", "Observed", "Imputed", "Pooled"])
 
 
+def decimals(spread: float) -> int:
+    """Enough to show a spread to two or three figures."""
+    return int(np.clip(1 - np.floor(np.log10(spread / 3)), 0, 12)) if 0 < spread < np.inf else 1
+
+
 def _numbers(observed: Array, imputed: Array) -> Iterator[_Row]:
-    tail = tail_share(max(len(observed), 1))
+    tail, places = tail_share(max(len(observed), 1)), decimals(observed.std() if observed.size else 0)
     shares = [0.5, 0.25, 0.75, tail, 1 - tail]
 
     def summary(tables: list[Array]) -> list[str]:
@@ -43,7 +47,7 @@ def _numbers(observed: Array, imputed: Array) -> Iterator[_Row]:
         if not tables:
             return [""] * 3
         figures = np.mean([[values.mean(), values.std(ddof=1), *np.quantile(values, shares)] for values in tables], 0)
-        mean, sd, median, first, third, low, high = (short(figure, 3) for figure in figures)
+        mean, sd, median, first, third, low, high = (f"{figure:,.{places}f}" for figure in figures)
         size = len(tables[0])
         return [
             f"{mean} ({sd})",
@@ -52,7 +56,7 @@ def _numbers(observed: Array, imputed: Array) -> Iterator[_Row]:
         ]
 
     whole = [np.append(observed, values) for values in imputed] if imputed.size else [observed]
-    statistics = ["Mean (SD)", "Median (quartiles)", f"Percentiles {100 * tail:.0f} to {100 - 100 * tail:.0f}"]
+    statistics = ["Mean (SD)", "Median (IQR)", f"Centiles {100 * tail:.0f} to {100 - 100 * tail:.0f}"]
     yield from zip(statistics[: 3 if tail < 0.25 else 2], summary([observed]), summary(list(imputed)), summary(whole))
 
 
@@ -61,6 +65,6 @@ def _shares(privacy: Privacy, name: str, observed: Array, imputed: Array) -> Ite
     filled = np.isfinite(imputed).sum() / len(imputed)
     for group in groups:
         seen, drawn = int(np.isin(observed, group).sum()), np.isin(imputed, group).sum() / len(imputed)
-        label = str(levels[group[0]]) if len(group) == 1 else f"{len(group)} levels merged, as some are rare"
+        label = str(levels[group[0]]) if len(group) == 1 else f"{len(group)} levels, merged"
         pooled = (seen + drawn) / (len(observed) + filled)
         yield label, count(seen, len(observed)), f"{drawn / filled:.1%}" if filled else "", f"{pooled:.1%}"

@@ -9,7 +9,7 @@ from os import PathLike
 import jinja2
 
 from mice_core.charts import style
-from mice_core.report import closing, imputation, opening, outcome, variables
+from mice_core.report import closing, contrasts, imputation, opening, outcome, variables
 from mice_core.report.evidence import Evidence
 from mice_core.study import Study
 from mice_core.study.archive import write_atomically
@@ -20,7 +20,7 @@ _SECTIONS = {
     "Models": variables.models,
     "Compatibility": imputation.compatibility,
     "Convergence": imputation.convergence,
-    "Observed and imputed": variables.observed_and_imputed,
+    "Observed and imputed": contrasts.observed_and_imputed,
     "Estimates": outcome.estimates,
     "Sensitivity": outcome.sensitivity,
     "Comments": closing.comments,

@@ -11,7 +11,7 @@ from mice_core.charts.traces import traces
 from mice_core.report.blocks import Block, Callout, Figure, Text
 from mice_core.report.evidence import Evidence
 from mice_core.sampler.settling import LARGEST_RHAT
-from mice_core.study.wording import joined
+from mice_core.study.wording import joined, watched_in_words
 
 _SEVERITY = {"in conflict": "problem", "unknown": "caution"}
 _TITLES = {"mean": "Mean of imputed {}", "coefficient": "Coefficient of {}"}
@@ -39,7 +39,7 @@ def convergence(evidence: Evidence) -> Iterator[Block]:
     if not settling.quantities:
         yield Text("There was nothing to impute.")
         return
-    watched = "the analysis's coefficients" if ("coefficient" in dict(settling.quantities)) else "the imputed means"
+    watched = watched_in_words(settling)
     rhat = settling.rhat[settling.is_watched]
     detail = (
         f"The largest R-hat among {watched} is {np.nanmax(rhat):.2f}; the limit is {LARGEST_RHAT}."

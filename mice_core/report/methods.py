@@ -13,7 +13,7 @@ from mice_core.report.privacy import Privacy, count
 from mice_core.result import Result
 from mice_core.sensitivity import Curve
 from mice_core.study import Study
-from mice_core.study.wording import analysis_in_words, joined
+from mice_core.study.wording import analysis_in_words, joined, watched_in_words
 
 _MOST_NAMED = 20
 
@@ -107,7 +107,7 @@ def _models(result: Result) -> Iterator[str]:
     compared = [name for name in models if "held-out" in (layout.plan.variable(name).reason or "")]
     if compared:
         which = "Each model" if len(compared) == len(models) else f"For {joined(compared, 12)}, the model"
-        yield f"{which} was the simplest that respected the variable's range and was not clearly worse on held-out rows."
+        yield f"{which} was the simplest that kept to the possible values and was not clearly worse on held-out rows."
     for name, formula in ((name, layout.plan.variable(name).derived) for name in layout.derived):
         yield f"In each imputation, {name} was computed as {formula}."
     if skipped := [name for name in layout.conditions if name in models]:
@@ -120,10 +120,14 @@ def _run(result: Result) -> Iterator[str]:
     if any(finding.kind == "unsettled_chains" for finding in findings):
         yield "The chains were not shown to have converged."
     else:
-        yield "Agreement between chains (R-hat) and a test for drift showed no lack of convergence."
+        watched = watched_in_words(result.settling)
+        yield f"Neither R-hat nor a test for drift showed a lack of convergence in {watched}."
     faults = [f for f in findings if f.severity != "note" and f.kind != "unsettled_chains"]
-    named = dict.fromkeys(f.kind.replace("_", " ") + (f" ({f.variable})" if f.variable else "") for f in faults)
-    yield "Automatic checks of the models' fit to the observed values and of the imputed values' range " + (
+    named = dict.fromkeys(
+        "possible " * ("?" in f.message) + f.kind.replace("_", " ") + (f" ({f.variable})" if f.variable else "")
+        for f in faults
+    )
+    yield "Automatic checks of the data's coding, the models' fit to the observed values and the imputed values " + (
         f"left these concerns: {joined(named, 8)}." if faults else "raised no concern."
     )
 

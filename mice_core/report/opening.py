@@ -11,6 +11,7 @@ import pandas as pd
 from mice_core.charts import missingness as charts
 from mice_core.noticing import missingness
 from mice_core.report.blocks import Block, Callout, Facts, Figure, Heading, Table, Text
+from mice_core.report.descriptive import decimals
 from mice_core.report.evidence import Evidence
 from mice_core.report.methods import complete_rows
 from mice_core.report.privacy import FEWEST, count
@@ -57,7 +58,8 @@ def verdict(evidence: Evidence) -> Iterator[Block]:
             yield Heading(title)
             for finding in filter(None, (subject.finding for subject in listed)):
                 message, remedy = evidence.words(finding)
-                yield Callout(finding.severity, f"{finding.severity.capitalize()}.", message, f"Advice: {remedy}")
+                advice = f"{'If so' if '?' in message else 'Advice'}: {remedy}"
+                yield Callout(finding.severity, f"{finding.severity.capitalize()}.", message, advice)
 
 
 def _headline(evidence: Evidence, serious: list[Subject]) -> Callout:
@@ -74,10 +76,12 @@ def _headline(evidence: Evidence, serious: list[Subject]) -> Callout:
         if evidence.analysed and all(found.variable and found.variable not in evidence.analysed for found in cautions):
             text += ", on variables outside the analysis"
         reasons.append(f"{text}.")
+    if evidence.layout.analysis and (isinstance(assessment, str) or assessment.verdict.label == "unknown"):
+        reasons.append("Compatibility with the analysis could not be shown.")
     if objected := [subject.title for subject in evidence.subjects if subject.state(study) == "to be changed"]:
         reasons.append(f"A reviewer asks for changes to: {joined(objected, 5)}.")
     if reasons:
-        return Callout("caution", "Usable with care.", " ".join(reasons))
+        return Callout("caution", "Read with care.", " ".join(reasons))
     return Callout("fine", "No open concern.", "The checks cannot show that values are missing at random.")
 
 
@@ -116,7 +120,13 @@ def _who_is_incomplete(evidence: Evidence) -> Iterator[Block]:
         if min(map(len, sides)) < FEWEST or column.set_aside:
             continue
         if not column.levels:
-            rows.append((f"{name}, mean (SD)", *(f"{side.mean():.4g} ({side.std(ddof=1):.3g})" for side in sides)))
+            places = decimals(column.observed.std())
+            rows.append(
+                (
+                    f"{name}, mean (SD)",
+                    *(f"{side.mean():,.{places}f} ({side.std(ddof=1):,.{places}f})" for side in sides),
+                )
+            )
         for position, level in enumerate(column.levels[:_MOST_PATTERNS]):
             if min(min(np.sum(side == position), np.sum(side != position)) for side in sides) >= FEWEST:
                 rows.append((f"{name} = {level}", *(f"{np.mean(side == position):.1%}" for side in sides)))

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from mice_core.charts.forest import forest
 from mice_core.inference import RATIO_NAMES
 from mice_core.report.blocks import WIDTH, Block, Callout, Figure, Table, Text
+from mice_core.report.descriptive import decimals
 from mice_core.report.evidence import Evidence
 from mice_core.report.privacy import FEWEST, WITHHELD, count
 from mice_core.sensitivity.curve import short
@@ -30,7 +32,7 @@ def estimates(evidence: Evidence) -> Iterator[Block]:
 
     def with_interval(table: pd.DataFrame) -> pd.Series:
         figures = table[["ratio", "ratio_low", "ratio_high"] if ratio else ["estimate", "ci_low", "ci_high"]]
-        texts = ["{} ({} to {})".format(*(short(figure, 3) for figure in row)) for row in figures.to_numpy()]
+        texts = ["{1:,.{0}f} ({2:,.{0}f} to {3:,.{0}f})".format(decimals(np.ptp(row)), *row) for row in figures.values]
         return pd.Series(texts, table.index, dtype=object)
 
     table = {

@@ -50,7 +50,7 @@ class Privacy:
         """Without rare levels, small counts, or a number that is one person's extreme in the columns `about`."""
         for name, levels in self.rare_levels.items():
             for level in levels if name in text or name in about else ():
-                written = "|".join(map(re.escape, (level, repr(level)[1:-1])))
+                written = "|".join(map(re.escape, (level, level.replace("'", "''"))))
                 text = re.sub(rf"""(['"\[]|\[T\.|= |such as )(?:{written})(?!\w|\.\d)""", rf"\1{WITHHELD}", text)
         text = _SMALL_COUNT.sub(_vague, text)
         text = re.sub(rf"(fewer than {FEWEST} [^.(]*) \([\d.]+%\)", r"\1", text)

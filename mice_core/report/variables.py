@@ -1,114 +1,117 @@
-"""The report on each variable: its model and why, and its imputed values beside the observed ones."""
+"""The report on each variable: its support, its model, the reason and the alternatives."""
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
+
+import pandas as pd
 
 from mice_core.advice import compare
-from mice_core.advice.candidates import candidates
+from mice_core.advice.candidates import Candidate, candidates
 from mice_core.advice.heldout import Gain
 from mice_core.advice.revising import piloted
 from mice_core.errors import InputError
+from mice_core.formula import Term
+from mice_core.models import Model
 from mice_core.report.blocks import Block, Facts, Heading, Table, Text
-from mice_core.report.descriptive import descriptive_table
 from mice_core.report.evidence import Evidence
 from mice_core.report.privacy import count
 from mice_core.study.wording import joined, place_in_words, support_in_words
 
 _MOST_COMPARED = 3  # each takes about a second
+_Objections = dict[str, str]  # why -> which models
 
 
 def models(evidence: Evidence) -> Iterator[Block]:
     layout, safe = evidence.layout, evidence.privacy.text
-    if not layout.modelled:
+    order = list(dict.fromkeys([*evidence.by_weight, *layout.modelled]))
+    used = {name: evidence.result.joint.factors[name][0].model for name in order}
+    if not used:
         yield Text("No variable needed a model.")
         return
-    order = list(dict.fromkeys([*evidence.by_weight, *layout.modelled]))
-    standings = _standings(evidence, evidence.by_weight[:_MOST_COMPARED])
-    yield Text(
-        "Support is the set of values that a variable can take. Among predictors, scores(x) is x on the scale of its "
-        "normal scores, cr(x) a natural cubic spline, and a*b both variables with their interaction.",
-        "small",
-    )
-    for name in layout.derived:
-        yield Facts({"Formula": safe(f"Computed in every imputation as {layout.plan.variable(name).derived}.")}, name)
+    titles = {name: model.title for name, model in used.items()}
+    titles |= {name: safe(f"Computed as {layout.plan.variable(name).derived}") for name in layout.derived}
+    rows = [
+        (n, place_in_words(layout, n), title, count(int(layout.gaps(n).sum()), layout.size))
+        for n, title in titles.items()
+    ]
+    yield Table(pd.DataFrame(rows, columns=["Variable", "Role", "Model", "Imputed"]), text_columns=3)
+
+    listed = {name: candidates(layout, name) for name in order}
+    objections = {name: _objections(listed[name], used[name]) for name in order}
+    tally = Counter(pair for found in objections.values() for pair in found.items())
+    usual = [pair for pair, times in tally.items() if times > 2]
+    standings = _standings(evidence, {name: used[name] for name in evidence.by_weight[:_MOST_COMPARED]})
     for name in order:
-        variable, factor = layout.plan.variable(name), evidence.result.joint.factors[name][0]
-        assumed = {"lower", "upper", "point_masses"}.intersection(variable.assumed or ())
-        support = _support(evidence, name) + " (inferred from the data, not confirmed)" * bool(assumed)
-        listed = [candidate for candidate in candidates(layout, name) if candidate.model.label != factor.model.label]
-        ruled_out = defaultdict(list)
-        for candidate in listed:
-            if not candidate.is_admissible:
-                ruled_out[candidate.refusal or candidate.objection].append(candidate.model.title)
-        others = standings.get(name) or {"Alternatives": _titles([c.model.label for c in listed if c.is_admissible])}
+        variable = layout.plan.variable(name)
+        is_default = "model" in (variable.assumed or ())
+        admissible = [c.model.label for c in listed[name] if c.is_admissible and c.model.label != used[name].label]
+        ruled_out = [which if (why, which) in usual else f"{which} ({why})" for why, which in objections[name].items()]
         facts = {
-            "Model": f"{factor.model.label}. {factor.model.assumes}",
-            "Reason": variable.reason
-            or ("The default for its kind." if "model" in (variable.assumed or ()) else "The analyst chose it."),
-            **others,
-            "Ruled out": "; ".join(f"{joined(dict.fromkeys(titles))}: {why}" for why, titles in ruled_out.items()),
+            "Support": _support(evidence, name),
+            "Model": used[name].label,
+            "Predictors": _predictors(evidence.result.joint.factors[name][0].terms),
+            "Reason": variable.reason or ("The default for its kind." if is_default else "The analyst chose it."),
+            **(standings.get(name) or {"Alternatives": "; ".join(admissible)}),
+            "Ruled out": "; ".join(ruled_out),
         }
-        gaps = int(layout.gaps(name).sum())
-        role = (
-            f"{count(gaps, layout.size)} imputed" if gaps else "complete, but its model weighs other variables' draws"
-        )
         yield Facts(
-            {
-                "Role": f"{place_in_words(layout, name).capitalize()}; {role}",
-                "Support": support,
-                "Predictors": safe(", ".join(term.text for term in factor.terms) or "None"),
-                **{question: safe(answer, name) for question, answer in facts.items()},
-            },
-            name,
+            {key: safe(text, None if key in ("Reason", "Predictors") else name) for key, text in facts.items()}, name
         )
+
+    yield Heading("What the models assume")
+    yield Text(" ".join(dict.fromkeys(f"{model.title}: {model.assumes}" for model in used.values())), "small")
+    if usual:
+        yield Text(
+            safe("Ruled out above without a reason: " + "; ".join(f"{which}, as {why}" for why, which in usual) + "."),
+            "small",
+        )
+    yield Text("Among predictors, cr(x) is a natural cubic spline, and a:b an interaction.", "small")
 
 
 def _support(evidence: Evidence, name: str) -> str:
-    column = evidence.layout.columns[name]
-    if not evidence.privacy.rare_levels.get(name):
-        text = support_in_words(evidence.layout, name)
-        return evidence.privacy.text(text[0].upper() + text[1:], name)
-    shown = [level for level in map(str, column.levels) if level not in evidence.privacy.rare_levels[name]]
-    return f"{column.kind.capitalize()}: {', '.join([*shown, 'and rare levels that are withheld'])}"
+    column, rare = evidence.layout.columns[name], evidence.privacy.rare_levels.get(name)
+    if rare:
+        shown = [level for level in map(str, column.levels) if level not in rare]
+        return f"{column.kind.capitalize()}: {', '.join([*shown, 'and rare levels that are withheld'])}"
+    text = support_in_words(evidence.layout, name)
+    is_assumed = {"lower", "upper", "point_masses"} & {*(evidence.layout.plan.variable(name).assumed or ())}
+    return text[0].upper() + text[1:] + " (inferred from the data, not confirmed)" * bool(is_assumed)
 
 
-def _titles(labels: list[str]) -> str:
-    return "; ".join(labels)
+def _predictors(terms: tuple[Term, ...]) -> str:
+    scored = [term.names[0] for term in terms if term.text == f"scores({term.names[0]})"]
+    others = [term.text for term in terms if term.text != f"scores({term.names[0]})"]
+    parts = [", ".join(others), f"the normal scores of {joined(scored, len(scored))}" * bool(scored)]
+    return "; ".join(filter(None, parts)) or "None"
 
 
-def _standings(evidence: Evidence, names: list[str]) -> dict[str, dict[str, str]]:
+def _objections(listed: list[Candidate], used: Model) -> _Objections:
+    """A kind of model is ruled out only if every form of it is."""
+    standing = {used.title, *(candidate.model.title for candidate in listed if candidate.is_admissible)}
+    found = defaultdict(list)
+    for title, candidate in {candidate.model.title: candidate for candidate in reversed(listed)}.items():
+        if title not in standing:
+            found[str(candidate.refusal or candidate.objection)].insert(0, title)
+    return {why: joined(titles) for why, titles in reversed(found.items())}
+
+
+def _standings(evidence: Evidence, used: dict[str, Model]) -> dict[str, dict[str, str]]:
     """The other candidates by how they did on held-out rows, compared afresh."""
     standings: dict[str, dict[str, str]] = {}
-    try:
-        advisor = piloted(evidence.layout) if names else None
-        for name in names:
-            assert advisor
-            table, used = (
-                compare(advisor, name).table.dropna(subset="loss"),
-                evidence.result.joint.factors[name][0].model.label,
-            )
+    if not used:
+        return standings
+    with suppress(InputError):  # the pilot that compares models can fail where the run itself did not
+        advisor = piloted(evidence.layout)
+        for name, model in used.items():
+            table = compare(advisor, name).table.dropna(subset="loss")
             is_worse = [Gain(row.loss / 100, row.loss_error / 100).is_clear for row in table.itertuples()]
-            labels = [f"{label} (the model used)" if label == used else label for label in table["label"]]
+            worse = table["label"][is_worse].replace(model.label, f"{model.label} (the model used)")
+            equal = [
+                label for label, is_behind in zip(table["label"], is_worse) if not is_behind and label != model.label
+            ]
             if len(table) > 1:
-                standings[name] = {
-                    "About as good": _titles(
-                        [x for x, worse in zip(table["label"], is_worse) if not worse and x != used]
-                    ),
-                    "Clearly worse": _titles([label for label, worse in zip(labels, is_worse) if worse]),
-                }
-    except InputError:  # the pilot that compares models can fail where the run itself did not
-        pass
+                standings[name] = {"About as good": "; ".join(equal), "Clearly worse": "; ".join(worse)}
     return standings
-
-
-def observed_and_imputed(evidence: Evidence) -> Iterator[Block]:
-    yield Text(
-        "If values are missing at random, imputed and observed ones may rightly differ overall. "
-        "They should agree more closely among similar people."
-    )
-    yield Heading("All variables")
-    table = descriptive_table(evidence.result)
-    yield Table(table, text_columns=3)
-    yield Text("Unweighted. Imputed and pooled figures are averages over the imputations.", "small")

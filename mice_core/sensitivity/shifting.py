@@ -21,8 +21,8 @@ from mice_core.sampler import Chain, Conditional, Progress, run_chains
 from mice_core.sampler.run import Executor
 from mice_core.sensitivity.curve import Curve
 
-_STEPS = (-3, -2, -1, 0, 1, 2, 3)
-_STEP_IN_SDS = 0.4
+_STEPS = (-2, -1, 0, 1, 2)
+_STEP_IN_SDS = 0.6
 _ROUND = (1, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
 
 
@@ -58,7 +58,7 @@ def scale_of(result: Result, name: str) -> str:
 
 @np.errstate(all="ignore")
 def default_deltas(result: Result, name: str) -> tuple[float, ...]:
-    """Round steps, each worth about 0.4 standard deviations of what the model leaves unexplained.
+    """Round steps, each worth about 0.6 standard deviations of what the model leaves unexplained.
 
     Every model has its own scale, so the step is found by trying it on the fitted distribution.
     """

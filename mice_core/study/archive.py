@@ -90,8 +90,8 @@ def _check_total(members: Mapping[str, bytes]) -> None:
     check_size(max(sum(8 * about.num_rows * about.num_columns for about in tables), sum(map(len, members.values()))))
 
 
-def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
-    """Afterwards `path` holds all of `data`, or what it held before. A new file is its owner's alone."""
+def write_atomically(path: str | os.PathLike[str], data: bytes, is_private: bool = False) -> None:
+    """Afterwards `path` holds all of `data`, or what it held before. A new private file is its owner's alone."""
     path = Path(path).resolve()
     try:
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".saving-") as folder:
@@ -100,7 +100,8 @@ def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            partial.chmod(path.stat().st_mode if path.exists() else 0o600)
+            if is_private or path.exists():
+                partial.chmod(path.stat().st_mode if path.exists() else 0o600)
             partial.replace(path)
     except OSError as error:
         raise InputError(f"Cannot write '{path}': {error.strerror}.") from None

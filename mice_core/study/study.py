@@ -55,7 +55,7 @@ class Study:
         """Atomically. The file holds the data, so a new one can be read by its owner alone."""
         from mice_core.study.archive import write_atomically
 
-        write_atomically(path, self.to_bytes())
+        write_atomically(path, self.to_bytes(), is_private=True)
 
     def require_result(self) -> Result:
         if self.result is None:

@@ -9,6 +9,7 @@ from typing import Any
 from mice_core.joint import Layout
 from mice_core.models import MODELS
 from mice_core.plan import Analysis, Plan, Sensitivity
+from mice_core.sampler import Settling
 
 REGRESSIONS = {"linear": "linear", "logistic": "logistic", "poisson": "Poisson", "cox": "Cox"}
 PLACES = {
@@ -53,6 +54,12 @@ def analysis_in_words(layout: Layout) -> str:
     ]
     regression = f"{REGRESSIONS[layout.analysis.family]} regression {stated.formula}"
     return regression + (f", with {joined(extras)}" if extras else "")
+
+
+def watched_in_words(settling: Settling) -> str:
+    """What the test for settling looked at."""
+    statistics = {statistic for (statistic, _), is_in in zip(settling.quantities, settling.is_watched) if is_in}
+    return "the analysis's coefficients" if "coefficient" in statistics else "the imputed means"
 
 
 def place_in_words(layout: Layout, name: str) -> str:

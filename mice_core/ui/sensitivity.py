@@ -9,6 +9,7 @@ import streamlit as st
 from mice_core.charts import style
 from mice_core.errors import InputError
 from mice_core.formula import quoted
+from mice_core.formula.syntax import Node
 from mice_core.plan import Plan, Sensitivity
 from mice_core.result import Result
 from mice_core.sensitivity import Curve, default_deltas, refusal, scale_of, shiftable, trace_curve
@@ -61,7 +62,7 @@ def _groups(result: Result, name: str) -> list[str]:
     layout = result.layout
     others = [other for other in (*layout.covariates, *layout.usable) if other != name]
     return [
-        f"{quoted(other)} == {level!r}"
+        f"{quoted(other)} == {Node('text', level) if isinstance(level, str) else level}"
         for other in others
         if len(levels := layout.columns[other].levels) <= _MOST_GROUPS
         for level in levels

@@ -97,10 +97,10 @@ def test_default_deltas_move_values_by_about_a_standard_deviation_on_any_scale(m
     table = pd.DataFrame({"x": rng.normal(size=600), "v": unit * rng.lognormal(0, 0.3, 600)})
     run = imputed(table.assign(v=table["v"].mask(rng.random(600) < 0.3)), m=3, iterations=3, v={"model": model})
     if model == "pmm":  # donors differ only as far as the predictors do
-        assert len(default_deltas(run, "v")) == 7
+        assert len(default_deltas(run, "v")) == 5
         return
     curve = run.sensitivity("v", workers=1)
-    assert len(curve.deltas) == 7
+    assert len(curve.deltas) == 5
     assert curve.table["shift"].is_monotonic_increasing
     assert 0.8 < curve.table["shift"].iloc[-1] / curve.sd < 2.2
 
