@@ -70,7 +70,10 @@ def picture(name: str) -> tuple[style.Spec, list[str]]:
         for label, bound in zip(("Lower bound", "Upper bound"), layout.plan.variable(name).bounds)
         if math.isfinite(bound) and bars["left"].min() - span <= bound <= bars["right"].max() + span
     }
-    return style.spec(histograms.histogram(bars, name, bounds, 300)), evidence_in_words(support_evidence(observed))
+    words = evidence_in_words(support_evidence(observed))
+    if censored := int(column.is_censored.sum()):
+        words.append(f"Besides these, {counted(censored, 'value')} known only to lie beyond a limit.")
+    return style.spec(histograms.histogram(bars, name, bounds, 300)), words
 
 
 def row(name: str) -> dict[str, Any]:

@@ -14,7 +14,7 @@ def ranking(losses: pd.DataFrame) -> alt.LayerChart:
     """`losses`, best first: label, loss, low, high, standing (a key of STANDINGS), verdict."""
     # Hopeless candidates would squeeze the close ones against zero.
     is_wide = losses["high"].max() > 10
-    scale = alt.Scale(type="symlog" if is_wide else "linear", padding=8)
+    scale = alt.Scale(type="symlog" if is_wide else "linear", padding=8, nice=False)
     axis = alt.Axis(values=[0, 1, 2, 5, 10, 20, 50, 100, 200, 500]) if is_wide else alt.Axis(tickCount=6)
     base = alt.Chart(losses).encode(
         y=alt.Y("label:N", title=None, sort=None, axis=alt.Axis(labelLimit=400, labelOverlap=False)),

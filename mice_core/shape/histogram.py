@@ -84,7 +84,7 @@ def marginal(layout: Layout, name: str, reaching: Sequence[float] = ()) -> pd.Da
         return frame
     intervals, counts = np.unique(column.censored[:, column.is_censored], axis=1, return_counts=True)
     for (lower, upper), count in zip(intervals.T, counts):
-        limit, label = (upper, f"below {upper:g}") if np.isinf(lower) else (lower, f"{lower:g} or more")
+        limit, label = (upper, f"below {upper:g}") if np.isinf(lower) else (lower, f"at {lower:g} or more")
         frame.loc[len(frame)] = [limit, limit, "mass", label, count, 0.0]
     return frame.assign(share=frame["count"] / frame["count"].sum())
 
