@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -99,6 +100,7 @@ class Joint:
     rules: tuple[Rule, ...]
     analysis: Factor | None  # fitted after each sweep, to watch its coefficients settle
     repairs: tuple[Finding, ...]
+    memo: dict[type, Any] = field(default_factory=dict, init=False)  # what the sampler derives; it travels to workers
 
     @cached_property
     def spans(self) -> dict[TermKey, range]:

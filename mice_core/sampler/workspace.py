@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -28,7 +27,7 @@ class Standard:
 
     @classmethod
     def of(cls, joint: Joint) -> Standard:
-        if joint not in _STANDARDS:
+        if cls not in joint.memo:
             matrix = _raw_matrix(joint, starting_values(joint, np.random.default_rng(0)))
             is_indicator = np.array([False, *(term.is_indicator for term in joint.terms for _ in term.labels)])
             centre = np.append(0, matrix[1:].mean(axis=1))
@@ -36,11 +35,8 @@ class Standard:
             gram = matrix @ matrix.T
             sd = np.sqrt(gram.diagonal() / gram[0, 0])
             unit = np.where(is_indicator, 1, np.where(sd > 1e-13 * np.abs(centre), sd, 1 + np.abs(centre)))
-            _STANDARDS[joint] = cls(centre, unit, weak_prior(gram / np.outer(unit, unit), is_indicator))
-        return _STANDARDS[joint]
-
-
-_STANDARDS: WeakKeyDictionary[Joint, Standard] = WeakKeyDictionary()
+            joint.memo[cls] = cls(centre, unit, weak_prior(gram / np.outer(unit, unit), is_indicator))
+        return joint.memo[cls]
 
 
 @np.errstate(all="ignore")
