@@ -33,9 +33,16 @@ def fit_findings(refit: Refit, explained: Collection[str]) -> list[Finding]:
         _finding(diagnosis, fault)
         for diagnosis, fault in diagnosed
         if fault.change or (fault.symptom.size >= _LARGE_SYMPTOM and mended.isdisjoint(diagnosis.step.later))
+        if not any(_echoes(diagnosis, fault, *other) for other in diagnosed)
     ]
     # Groups share one entry in the plan, so the worst of them speaks for all.
     return list({(finding.variable, finding.kind): finding for finding in reversed(ranked(findings))}.values())
+
+
+def _echoes(diagnosis: Diagnosis, fault: Fault, source: Diagnosis, cause: Fault) -> bool:
+    """Where one model weighs another's draws, a large fault in either leaves a faint trace in the other's fit."""
+    are_linked = diagnosis.factor in source.step.later or source.factor in diagnosis.step.later
+    return are_linked and fault.gain < min(cause.gain / 2, _LARGE_GAIN / 2)
 
 
 def _reached(refit: Refit, factor: Factor) -> str | None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mice_core.advice.comparison import MODEL_KEYS
 from mice_core.checks.capacity import capacity_findings
 from mice_core.checks.chains import too_few_imputations, unsettled
 from mice_core.checks.fit import fit_findings
@@ -18,19 +19,28 @@ from mice_core.findings import SEVERITIES, Finding, ranked
 from mice_core.noticing import notice
 from mice_core.sampler.chain import one_thread
 
+_RESTING_ON_ANSWERS = ("lower", "upper", *MODEL_KEYS)
 _FAMILY_FAULTS = ("point_mass", "shape")
 _SIGNS_OF_FAMILY = ("impossible_values", "implausible_range", "extreme_values", "extreme_truncation")
 
 
 def check(run: Run) -> list[Finding]:
     """Findings, the most serious first."""
-    # A question about the table ranks after a fault of the same severity, which is known and not just suspected.
-    findings = [*record(run), *(replace(found, size=found.size / 1e4) for found in notice(run.table, run.plan))]
+    findings = [*record(run), *(_question(run, found) for found in notice(run.table, run.plan))]
     if run.joint.steps:
         with one_thread(), np.errstate(all="ignore"):
             findings += [*_merged(list(_on_models(run))), *unsettled(run), *too_few_imputations(run)]
         findings.append(MISSING_AT_RANDOM)
     return ranked(findings)
+
+
+def _question(run: Run, found: Finding) -> Finding:
+    """It ranks after a fault, which is known. Its answer undoes what was assumed without it, such as a bound."""
+    changes = dict(found.remedy.changes)
+    for name, keys in found.remedy.changes.get("variables", {}).items():
+        stale = [key for key in run.plan.variable(name).assumed or () if key in _RESTING_ON_ANSWERS]
+        changes["variables"] = changes["variables"] | {name: dict.fromkeys(stale) | keys}
+    return replace(found, size=found.size / 1e4, remedy=replace(found.remedy, changes=changes))
 
 
 def _on_models(run: Run) -> Iterator[Finding]:

@@ -22,6 +22,7 @@ _WILD = 10.0
 _FEWEST_FOR_A_RANGE = 20
 _LITTLE_KEPT = 0.02  # of a distribution, between its bounds
 _ALL_BUT_CERTAIN = 0.98  # a chance of being missing at which similar observed rows are all but absent
+_MOST_FOR_CHANCE = 1_500
 _NOTABLE = 0.1  # of a variable's gaps
 
 
@@ -106,7 +107,7 @@ def extrapolation(refit: Refit, step: Step) -> Iterator[Finding]:
         elif (outside := np.mean((here < there.min()) | (here > there.max()))) > _NOTABLE + 6 / len(seen):
             found.append((outside, other, f"{other} beyond the range in which it is observed"))
     if not found and len(gaps) >= _FEWEST_FOR_A_RANGE and len(seen) >= 10 * len(step.own.columns):
-        rows = some(np.union1d(seen, gaps))
+        rows = some(np.concatenate([seen, gaps]), _MOST_FOR_CHANCE)
         chance = chance_of_missing(layout, step, values, rows)[np.isin(rows, gaps)]
         if chance.size and (apart := float(np.mean(chance > _ALL_BUT_CERTAIN))) > 2 * _NOTABLE:
             found.append((apart, None, "a pattern of predictors with which it is hardly ever observed"))

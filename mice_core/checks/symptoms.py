@@ -44,12 +44,10 @@ def symptoms(
 ) -> Iterator[Symptom]:
     """`used` and `unused` hold the columns in and out of the model; `level` is each test's rate of false alarms."""
     plain: Features = {(name,): _plain(columns[name], values) for name, values in used.items()}
-    bends: Features = {(name,): _bends(values) for name, values in used.items() if _is_number(columns[name], values)}
-    omitted: Features = {
-        (name,): np.vstack([_plain(columns[name], values), *([_bends(values)] * _is_number(columns[name], values))])
-        for name, values in unused.items()
-    }
-    uneven = {key: np.vstack([block, bends[key][:3]]) if key in bends else block for key, block in plain.items()}
+    bends = {key: _bends(block) for key, block in plain.items()}
+    others: Features = {(name,): _plain(columns[name], values) for name, values in unused.items()}
+    omitted = {key: np.vstack([block, _bends(block)]) for key, block in others.items()}
+    uneven = {key: np.vstack([block, bends[key][:3]]) for key, block in plain.items()}
     intercept = Design.of(rows=len(z))
     yield from _strongest("curvature", {**bends, **_products(plain, y)}, z, design, level)
     yield from _strongest("omitted_predictor", omitted, z, design, level)
@@ -65,9 +63,9 @@ def symptoms(
 
 def _strongest(kind: str, features: Features, target: Array, base: Design, level: float) -> Iterator[Symptom]:
     """Score tests of all the features at once, with sandwich variances so that uneven spread is not a missing term."""
-    if not features:
+    owners = [key for key, block in features.items() for _ in range(len(block))]
+    if not owners:
         return
-    owners = [key for key, block in features.items() for _ in block]
     both = np.vstack([*features.values(), target])
     before = both.var(axis=1) * len(target)
     both -= solve(cholesky(base.gram + 1e-6 * base.prior), base.x @ both.T).T @ base.x
@@ -79,10 +77,6 @@ def _strongest(kind: str, features: Features, target: Array, base: Design, level
     sizes = np.where(is_clear & is_new, total**2 / (squares[:-1] * squares[-1]) - 1 / len(target), 0)
     if sizes.max() >= _SMALLEST[kind]:
         yield Symptom(kind, float(sizes.max()), owners[sizes.argmax()])
-
-
-def _is_number(column: Column, values: Array) -> bool:
-    return not (column.has_text_levels or column.kind == "nominal") and np.unique(values).size > 3
 
 
 def _standard(values: Array) -> Array:
@@ -97,12 +91,13 @@ def _plain(column: Column, values: Array) -> Array:
     return _standard(values)[None]
 
 
-def _bends(values: Array) -> Array:
-    """Polynomials in the ranks, which no outlier can sway, and a square that reaches further into the tails."""
-    x = _standard(values)
-    ordered = np.sort(x)
-    ranks = (np.searchsorted(ordered, x) + np.searchsorted(ordered, x, side="right")) / len(x) - 1
-    return np.vstack([np.clip(x, -3, 3) ** 2, legvander(ranks, 4).T[1:]])
+def _bends(plain: Array) -> Array:
+    """Polynomials in a number's ranks, which no outlier can sway, and a square that reaches further into the tails."""
+    distinct, positions, counts = np.unique(plain[0], return_inverse=True, return_counts=True)
+    if len(distinct) <= 3:
+        return plain[:0]
+    ranks = (2 * counts.cumsum() - counts)[positions] / len(positions) - 1
+    return np.vstack([np.minimum(plain * plain, 9), legvander(ranks, 4).T[1:]])
 
 
 def _products(plain: Features, y: Array) -> dict[tuple[str, ...], Array]:

@@ -6,6 +6,7 @@ import pytest
 
 import mice_core as mc
 from benchmarks import detection
+from mice_core.advice.answers import applied
 from mice_core.checks import FIT_KINDS
 from mice_core.simulation import SCENARIOS
 
@@ -197,6 +198,15 @@ def test_repeated_identifiers_and_weights_are_problems():
     table = table_of(linear).assign(patient_id=np.arange(400) // 2, survey_weight=np.linspace(1, 9, 400))
     problems = {finding.kind for finding in run(table, **NORMAL).check() if finding.severity == "problem"}
     assert problems == {"repeated_identifier", "survey_weight"}
+
+
+@pytest.mark.parametrize("apply", [lambda table, plan, remedy: remedy.apply(plan), applied], ids=["plain", "app"])
+def test_confirming_a_top_code_drops_the_bound_that_was_assumed(apply):
+    result = mc.impute(table_of(lambda rng, x: rng.lognormal(1 + x / 3, 0.4).clip(max=5)), m=2, iterations=10)
+    (found,) = of_kind(result, "top_code")
+    again = run(result.table, apply(result.table, result.plan, found.remedy))
+    assert result.plan.variable("v").upper == 5 and again.plan.variable("v").point_masses is None
+    assert (again.completed(0).v[result.table.v == 5] > 5).all()
 
 
 def test_missing_at_random_is_noted_once_and_last_but_not_without_gaps():
