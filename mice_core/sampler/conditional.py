@@ -146,6 +146,9 @@ class Conditional:
         else:
             centres, widths, log_masses = draws.grid(self.own, self.weight, self.everyone)
             share_below = np.clip((z - centres) / widths + 0.5, 0, 1)
+            # In a tail the density falls steeply across one cell, so the share follows its slope there.
+            slope = np.diff(self.weight(self.own().value(z + [[-1e-3], [1e-3]])), axis=0) / 2e-3 - z
+            share_below -= np.clip(np.nan_to_num(slope * widths), -2, 2) * share_below * (1 - share_below) / 2
         masses = np.exp(log_masses - log_masses.max(axis=0))
         masses /= masses.sum(axis=0)
         return score_of((masses * share_below).sum(axis=0), (masses * (1 - share_below)).sum(axis=0))
