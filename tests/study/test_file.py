@@ -157,3 +157,19 @@ def test_a_failed_save_leaves_the_old_file(result, tmp_path, monkeypatch):
         Study(result.table, "other").save(path)
     assert path.read_bytes() == before
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_file_of_the_first_format_opens_with_its_numbers():
+    """The file is never written again: every release must read it as it is."""
+    study = Study.load(VERSION_1)
+    result, completed = study.result, study.result.completed(2)
+    pooled = [[0.8419890649, 2.0377835192], [0.9697939742, 0.0695641209], [1.4331183243, 0.5236194299]]
+    np.testing.assert_allclose(result.pool()[["estimate", "std_error"]], pooled, rtol=1e-8)
+    sums = [4134.19665727, 11331.89428971, 4009.07001652, 89.36016232]
+    np.testing.assert_allclose(completed[["y", "weight", "bmi", "packs"]].sum(), sums, rtol=1e-9)
+    assert completed["grade"].value_counts().to_dict() == {"low": 57, "mid": 55, "high": 38}
+    assert completed["packs"].isna().equals(completed["smokes"] == "no")
+    trace = result.traces().query("statistic == 'mean' and name == 'weight'")
+    assert trace["value"].iloc[-1] == pytest.approx(73.31544655347)
+    assert study.current_sensitivity.table["estimate"].tolist() == pytest.approx([1.13675943, 1.43311832])
+    assert (study.kept["Shorter"].m, study.comments[0].verdict, study.is_out_of_date) == (2, "accepted", False)
