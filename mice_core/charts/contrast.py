@@ -44,7 +44,7 @@ def contrast_chart(shown: Any, is_narrow: bool = False) -> alt.LayerChart:
         gridOpacity=0.5,
         labelFlush=False,
         labelLimit=150,
-        labelAngle=-40 if len(slots) > 8 else 0,
+        labelAngle=-40 if max(map(len, slots), default=0) * len(slots) > 100 else 0,
     )
     count = len(shown.groups)
     frame = _Frame(axis, count)
@@ -142,6 +142,9 @@ def _ranges(frame: _Frame, ranges: pd.DataFrame, start: float, end: float, is_sa
     yield frame.draw({"type": "rect", "opacity": 0.9}, boxes, tooltip=tips)
     medians = pd.DataFrame({"x": x["median"], "y": y - half, "y2": y + half})
     yield frame.draw({"type": "rule", "strokeWidth": 2, "color": "white"}, medians)
+    lone = told.assign(x=x["median"], y=y)[x["q75"] - x["q25"] < 0.006]  # too narrow for a box
+    if len(lone):
+        yield frame.draw({"type": "circle", "size": 24, "opacity": 1}, lone, tooltip=tips)
 
 
 def _bars(

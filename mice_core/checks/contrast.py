@@ -28,7 +28,7 @@ MOST_IMPUTATIONS = 20
 _REDRAWS = 30
 _MOST_REDRAWN = 4_000
 _MOST_FOR_CHANCE = 20_000
-_FEW_VALUES = 10  # a count with no more is shown value by value
+_FEW_VALUES = 20  # a count with no more is shown value by value
 _BAND = 2.1  # standard deviations of the redraws on either side: 95%
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from mice_core.arrays import Array
 from mice_core.checks.contrast import IMPUTED, Contrast, Tally
 from mice_core.checks.groups import CHANCE
+from mice_core.joint import support_of
 
 RANGE = ("lowest", "q25", "median", "q75", "highest")
 _CELLS = 56
@@ -134,7 +135,8 @@ def distributions(contrast: Contrast, by: str | None = None, bins: int = 4, axis
         shares = shares[(behind == 0) | (behind.round() >= contrast.fewest)]
         ranges = ranges[_of(rest_rows, ranges).round() >= contrast.fewest]
 
-    verdicts = [_verdict(tally, group, count + cells + 1) for group in range(len(groups.labels))]
+    why = ", as some lie beyond a limit" if contrast.column.is_censored.any() else ", as their predictors do"
+    verdicts = [_verdict(tally, group, count + cells + 1, why) for group in range(len(groups.labels))]
     table = pd.DataFrame(
         {"label": groups.labels, "observed": tally.observed_rows, "imputed": tally.imputed_rows.round()}
     )
@@ -172,7 +174,7 @@ def _of(by_series: Array, frame: pd.DataFrame) -> Array:
 
 
 def _curves(contrast: Contrast, axis: Axis, by: str | None, bins: int, rest_rows: Array) -> pd.DataFrame:
-    """Every series is smoothed alike, and never across zero or a bound that its values keep to."""
+    """Every series is smoothed alike, and never across zero, a bound or a limit that its values keep to."""
     groups, split = contrast.grouped(by, bins)
     places, points = (np.arange(_CELLS) + 0.5) / _CELLS, list(axis.points)
     observed = axis.place(contrast.observed.values[~np.isin(contrast.observed.values, points)])
@@ -181,7 +183,8 @@ def _curves(contrast: Contrast, axis: Axis, by: str | None, bins: int, rest_rows
         usual = np.median(np.nan_to_num(rest_rows[1])).clip(30, 2_000)
         width = max(np.ptp(np.quantile(observed, [0.25, 0.75])) * usual**-0.2, np.median(np.diff(distinct)), width)
     kernel = np.exp(-0.5 * (np.subtract.outer(places, places) / (0.6 * width)) ** 2)
-    walls = axis.place(np.array([0, *contrast.run.plan.variable(contrast.name).bounds]))
+    support = support_of(contrast.column, contrast.run.plan.variable(contrast.name))
+    walls = axis.place(np.array([0, *support.bounds, *support.measured]))
 
     def density(values: Array) -> Array:
         rest = axis.place(values[~np.isin(values, points)])
@@ -198,7 +201,7 @@ def _curves(contrast: Contrast, axis: Axis, by: str | None, bins: int, rest_rows
     return curves[(rows >= _FEWEST_FOR_A_CURVE) & axis.has_range]
 
 
-def _verdict(tally: Tally, group: int, count: int) -> tuple[str, bool]:
+def _verdict(tally: Tally, group: int, count: int, why: str) -> tuple[str, bool]:
     """From the largest distance between shares, as in Kolmogorov's test."""
     seen, gaps = tally.observed_rows[group], tally.imputed_rows[group]
     observed, imputed, expected, error = (
@@ -213,5 +216,5 @@ def _verdict(tally: Tally, group: int, count: int) -> tuple[str, bool]:
     if min(seen, gaps) < 10:
         return "Too few to compare", False
     if np.abs(observed - imputed).max() > max(_SMALLEST_DIFFERENCE, 1.1 * np.sqrt(1 / seen + 1 / gaps)):
-        return "Differ" + ", as their predictors do" * bool(np.isfinite(expected).all()), False
+        return "Differ" + why * bool(np.isfinite(expected).all()), False
     return "Alike", False
