@@ -84,7 +84,8 @@ def _ends_passed(there: Array, here: Array) -> list[float]:
 class Contrast:
     """With `safe`, nothing that is made from it rests on fewer than five rows or tells an extreme value."""
 
-    def __init__(self, run: Run, name: str, safe: bool = False) -> None:
+    def __init__(self, run: Run, name: str, safe: bool = False, effort: tuple[int, int] | None = None) -> None:
+        self.redraw_count, self.most_redrawn = effort or (_REDRAWS, _MOST_REDRAWN)
         if name not in (names := imputed_variables(run)):
             raise InputError(f"'{name}' was not imputed.{did_you_mean(name, names)}")
         self.run, self.layout, self.name, self.safe = run, run.layout, name, safe
@@ -104,12 +105,12 @@ class Contrast:
             return []
         # A group with no gaps has a model too.
         steps = [refit.step_of(factor) for factor in self.run.joint.factors[self.name]]
-        sample = some(self.observed.rows, _MOST_REDRAWN)
+        sample = some(self.observed.rows, self.most_redrawn)
         with one_thread(), np.errstate(all="ignore"):
             parts = [(step, sample[self.layout.groups[step.own.group][sample]]) for step in steps]
             predicted = [refit.predicted(step, rows) for step, rows in parts if rows.size]
             rows = np.concatenate([conditional.rows for conditional in predicted])
-            return [Series(rows, np.concatenate([c.draw(rng) for c in predicted])) for _ in range(_REDRAWS)]
+            return [Series(rows, np.concatenate([c.draw(rng) for c in predicted])) for _ in range(self.redraw_count)]
 
     @cached_property
     def groupers(self) -> list[str]:

@@ -12,7 +12,8 @@ from mice_core.report.descriptive import descriptive_table
 from mice_core.report.evidence import Evidence
 from mice_core.study.wording import joined
 
-_MOST_DRAWN = 8  # each takes about half a second
+_MOST_DRAWN = 6  # each takes about a second
+_EFFORT = (15, 1_000)  # redraws and rows behind the band: less than on the Check page, so the band is wider
 _BINS = 3
 
 
@@ -28,7 +29,7 @@ def observed_and_imputed(evidence: Evidence) -> Iterator[Block]:
     yield Heading("By group")
     yield Text(
         "Each variable is split by the column that bears most on its gaps and its values. Observed values should stay "
-        "within the green band, which is what the model would draw for their rows. A thin line, strip or dot is one "
+        "within the green band, which is what the model would draw for a sample of their rows. A thin line, strip or dot is one "
         "imputation. A box spans the quartiles, and its whiskers the 1st to the 99th percentile, or less in a small "
         "group."
     )
@@ -36,12 +37,12 @@ def observed_and_imputed(evidence: Evidence) -> Iterator[Block]:
     charts = []
     for name in drawn:
         by = groupings.get(name)
-        shown = checks.distributions(checks.Contrast(result, name, safe=True), by, _BINS)
+        shown = checks.distributions(checks.Contrast(result, name, safe=True, effort=_EFFORT), by, _BINS)
         common = [point for point in shown.points if point not in evidence.privacy.rare_levels.get(name, ())]
         shown = replace(shown, points=common, shares=shown.shares[shown.shares["point"].isin(common)])
         charts.append((contrast_chart(shown, is_narrow=True), name + (f" by {by}" if by else "")))
     for start in range(0, len(charts), 2):
         pair, titles = zip(*charts[start : start + 2])
-        yield Figure(pair, f"Observed and imputed: {joined(titles)}.", across=2)
+        yield Figure(pair, f"Observed and imputed: {'; '.join(titles)}.", across=2)
     if rest := evidence.by_weight[_MOST_DRAWN:]:
         yield Text(f"Checked in the same way, and drawn on the Check page: {joined(rest)}.", "small")

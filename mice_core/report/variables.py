@@ -61,13 +61,12 @@ def models(evidence: Evidence) -> Iterator[Block]:
             {key: safe(text, None if key in ("Reason", "Predictors") else name) for key, text in facts.items()}, name
         )
 
-    yield Heading("What the models assume")
-    yield Text(" ".join(dict.fromkeys(f"{model.title}: {model.assumes}" for model in used.values())), "small")
+    yield Heading("What these models assume")
+    assumptions = {model.title: model.assumes for model in used.values()}
+    yield Table(pd.DataFrame(assumptions.items(), columns=["Model", "Assumption"]), text_columns=2)
     if usual:
-        yield Text(
-            safe("Ruled out above without a reason: " + "; ".join(f"{which}, as {why}" for why, which in usual) + "."),
-            "small",
-        )
+        reasons = "; ".join(f"{which}, as {why}" for why, which in usual)
+        yield Text(safe(f"Where no reason is given above, these were ruled out: {reasons}."), "small")
     yield Text("Among predictors, cr(x) is a natural cubic spline, and a:b an interaction.", "small")
 
 

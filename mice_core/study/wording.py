@@ -15,9 +15,9 @@ REGRESSIONS = {"linear": "linear", "logistic": "logistic", "poisson": "Poisson",
 PLACES = {
     "covariate": "covariate of the analysis",
     "outcome": "outcome of the analysis",
-    "derived": "computed from other variables",
-    "before_outcome": "auxiliary, modelled before the outcome",
-    "after_outcome": "auxiliary, modelled after the outcome",
+    "derived": "derived",
+    "before_outcome": "auxiliary before the outcome",
+    "after_outcome": "auxiliary after the outcome",
     "covariates_only": "auxiliary for the covariates only",
     "ignore": "ignored",
 }

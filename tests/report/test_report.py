@@ -80,9 +80,9 @@ def test_the_script_gives_identical_estimates(hostile, tmp_path):
     printed = subprocess.run([sys.executable, "reproduce.py"], cwd=tmp_path, capture_output=True, text=True, check=True)
     expected = hostile.result.pool(), hostile.sensitivity.table
     for text, table in zip(printed.stdout.strip().split("\n\n"), expected, strict=True):
-        again = pd.read_csv(io.StringIO(text), index_col=0, float_precision="round_trip")
-        assert list(again.index) == list(table.index)
-        assert np.array_equal(again.to_numpy(), table.to_numpy())
+        again = pd.read_csv(io.StringIO(text), index_col=0, dtype=str)
+        assert list(again.index) == list(map(str, table.index))
+        assert np.array_equal(again.map(float).to_numpy(), table.to_numpy())
 
 
 def test_size_and_marks_barely_grow_with_ten_times_the_rows():
