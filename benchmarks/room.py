@@ -25,6 +25,7 @@ from websockets.asyncio.client import ClientConnection, connect
 
 from benchmarks.app import Server, serving
 from benchmarks.common import environment, markdown, positive, python_versions, verdict
+from mice_core.examples import NHANES_PATH
 from mice_core.lessons import LESSONS
 from mice_core.ui.room import COOKIE
 
@@ -99,7 +100,7 @@ async def learn(visitor: Visitor, rng: random.Random, end: float, tally: Tally) 
             moved[slider.id] = WidgetState(id=slider.id, double_array_value={"data": [min(value, slider.max)]})
             tally.answers.append(await visitor.send(*moved.values(), fragment=fragment))
     await visitor.open("data")
-    tally.crossed += "nhanes" in visitor.text  # it has opened no table
+    tally.crossed += NHANES_PATH.name in visitor.text  # it opened no table
 
 
 async def impute(visitor: Visitor, formula: str, end: float, tally: Tally) -> None:

@@ -38,7 +38,7 @@ def run(label: str, work: Callable[[Report], T], *depends: Any, show: Callable[[
     with suppress(KeyError):
         return me.recall(key)
     if label not in me.jobs or me.jobs[label].key != key:
-        start(label, work, *depends)
+        start(label, work, *depends, lane="pages")
     job = me.jobs[label]
     if not wait(label, show):
         with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
@@ -64,12 +64,13 @@ def was_cancelled(label: str) -> bool:
     return bool(job and job.is_cancelled)
 
 
-def start(label: str, work: Callable[[Report], Any], *depends: Any) -> None:
+def start(label: str, work: Callable[[Report], Any], *depends: Any, lane: str = "runs") -> None:
+    """Runs have a queue of their own, so that the short jobs which pages need never wait behind them."""
     me = visitor.current()
     if earlier := me.jobs.pop(label, None):
         earlier.cancel()
     job = Job(id(me), visitor.key_of(label, *depends), work)
-    _queue().submit(job)
+    _queue(lane).submit(job)
     me.jobs[label] = job
 
 
@@ -83,7 +84,7 @@ def wait(label: str, show: Callable[[Any], None] | None = None) -> bool:
         bar, preview, shown = row.empty(), box.empty(), None
         row.button("Cancel", key=f"cancel {label}", on_click=job.cancel)
         while not (job.is_cancelled or job.done.is_set()):
-            place = _queue().place(job)
+            place = _queue("runs").place(job) or _queue("pages").place(job)
             state = f"Waiting for the server: number {place} in the queue" if place else job.text
             bar.progress(job.share, f"**{label}** &nbsp; {literal(state)}")
             if show and job.partial is not shown:
@@ -131,7 +132,7 @@ def stop_processes() -> None:
 
 
 @cache
-def _queue() -> Queue:
+def _queue(lane: str) -> Queue:
     if is_hosted():
         return Queue(slots=max(2, os.cpu_count() or 1), each=1, most_waiting=_MOST_WAITING)
     return Queue(slots=4, each=4, most_waiting=_MOST_WAITING)
@@ -140,5 +141,5 @@ def _queue() -> Queue:
 def _background() -> Any:
     from joblib.externals.loky import get_reusable_executor
 
-    lowered = {"initializer": os.nice, "initargs": (15,)} if hasattr(os, "nice") else {}
-    return get_reusable_executor(_queue().slots, timeout=60, **lowered)
+    lowered = {"initializer": os.nice, "initargs": (5,)} if hasattr(os, "nice") else {}
+    return get_reusable_executor(_queue("runs").slots, timeout=60, **lowered)

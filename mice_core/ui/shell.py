@@ -31,6 +31,7 @@ _STYLE = """<style>
 div:has(> [data-testid="stVerticalBlock"] > :only-child > [data-testid="stEmpty"]):is([data-testid="stLayoutWrapper"]) {
   display: none;
 }
+button[aria-label="Download as CSV"] { display: none; } /* it would save rounded figures, and text as formulas */
 h1 { padding-bottom: 0 !important; }
 </style>"""
 
