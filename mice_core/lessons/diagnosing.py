@@ -20,7 +20,7 @@ from mice_core.models import Design, Normal
 from mice_core.models.distributions import Gaussian
 from mice_core.shape.residuals import Groups, moment, quantiles, trend
 
-_ROWS = 4_000
+_ROWS, _POINTS = 4_000, 150
 _STANDARD = Gaussian(0.0, 1.0)
 
 # Evenly spaced percentiles in random order: a sample with the right shape and almost no luck in it.
@@ -124,7 +124,8 @@ def _diagnostics(chart: str, model: str, curvature: float, spread: float, tails:
     by_group = trend(residuals, groups)
     # Altair's time goes by layers and columns, so each chart gets only what it draws.
     if chart == _MEAN:
-        left = residual_trend(by_group.filter(regex="^(?!sd)"), pd.DataFrame({"x": [], "residual": []}), "x")
+        points = pd.DataFrame({"x": x[:_POINTS], "residual": residuals[:_POINTS]})
+        left = residual_trend(by_group.filter(regex="^(?!sd)"), points, "x")
     elif chart == _SPREAD:
         left = spread_trend(by_group.filter(regex="^(?!mean)"), "x")
     else:

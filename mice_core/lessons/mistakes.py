@@ -18,7 +18,7 @@ from mice_core.result import impute
 from mice_core.simulation.estimators import last_coefficient, linear
 from mice_core.simulation.scenarios.parts import x_squared
 
-_ROWS, _M, _ITERATIONS = 1_000, 4, 6
+_ROWS, _M, _ITERATIONS = 1_000, 8, 6
 _FORMULA = "y ~ x + I(x**2)"
 _TERMS = {
     "x": ("Coefficient of X", last_coefficient(linear, x_squared, "x")),
