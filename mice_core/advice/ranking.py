@@ -31,7 +31,7 @@ class Ranking:
         if len(self.losses) > 1:
             why = f"the simplest of {len(self.losses)} models that respect its support"
             why += " that was not clearly worse on held-out rows"
-            why += f", as {simpler[0].model.label} was" if simpler else ""
+            why += f" ({simpler[0].model.label} was clearly worse)" if simpler else ""
         elif self.rows < FEWEST_TO_COMPARE:
             why = f"the simplest model that respects its support, as {self.rows} values are too few to compare others"
         else:

@@ -103,8 +103,13 @@ class Plan(_Section):
         """`with_variable`, for a user's own choice: these keys are no longer assumptions."""
         variable = self.variable(name)
         assumed = [key for key in variable.assumed or () if key not in changes]
+        if any(changes.get(key, getattr(variable, key)) != getattr(variable, key) for key in _RECORDING):
+            # What was assumed of its values, such as a bound at what proves to be a top code, no longer stands.
+            assumed, changes = [], dict.fromkeys([*assumed, "reason"]) | changes
         is_overruled = any(key in changes for key in ("model", "positive_part", "varying_spread", "predictors"))
-        return self.with_variable(name, **{"reason": None} if is_overruled else {}, **changes, assumed=assumed or None)
+        return self.with_variable(
+            name, **{"reason": None} | changes if is_overruled else changes, assumed=assumed or None
+        )
 
     def imputes_like(self, other: Plan) -> bool:
         """Whether the two differ only in what has no effect on the imputations."""
@@ -156,6 +161,7 @@ class Plan(_Section):
 
 
 _OPEN = Variable()
+_RECORDING = ("detection_limit", "top_code", "missing_codes", "only_if")
 _KEYS = [key for section in (Plan, Analysis, Variable, Sensitivity) for key in section.model_fields]
 
 

@@ -64,6 +64,11 @@ def test_a_decision_is_no_longer_an_assumption():
     assert not plan.decided("x", lower=1).imputes_like(plan)
 
 
+def test_declaring_a_top_code_drops_the_bound_assumed_at_it():
+    plan = mc.Plan().with_variable("x", lower=0, upper=5, model="two_part", assumed=["upper", "model"])
+    assert plan.decided("x", top_code=5).variable("x") == Variable(lower=0, top_code=5)
+
+
 def test_fuzzed_plans_raise_only_input_errors():
     rng, numbers = random.Random(0), np.random.default_rng(0)
     table = pd.DataFrame({"x": numbers.lognormal(size=24), "y": numbers.normal(size=24), "g": list("ab") * 12})
