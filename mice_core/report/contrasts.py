@@ -29,9 +29,9 @@ def observed_and_imputed(evidence: Evidence) -> Iterator[Block]:
     yield Heading("By group")
     yield Text(
         "Each variable is split by the column that bears most on its gaps and its values. Observed values should stay "
-        "within the green band, which is what the model would draw for a sample of their rows. A thin line, strip or dot is one "
-        "imputation. A box spans the quartiles, and its whiskers the 1st to the 99th percentile, or less in a small "
-        "group."
+        "within the green band, which is what the model would draw for a sample of their rows. "
+        "A thin line, strip or dot is one imputation. A box spans the quartiles, and its whiskers the 1st to the 99th "
+        "percentile, or less in a small group."
     )
     groupings = checks.worth_a_look(result, result.check())
     charts = []

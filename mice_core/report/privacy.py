@@ -1,4 +1,4 @@
-"""What may leave the building: nothing that rests on fewer than five people, in numbers or in words."""
+"""What is safe to send: nothing that rests on fewer than five people, in numbers or in words."""
 
 from __future__ import annotations
 
@@ -8,10 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from mice_core.arrays import Array
+from mice_core.checks.groups import FEWEST_SHOWN
 from mice_core.formula import AnalysisModel
 from mice_core.result import Result
 
-FEWEST = 5
+FEWEST = FEWEST_SHOWN
+_OUTERMOST = 8  # distinct values at each end, as the true extreme may lie behind several codes for missing
 WITHHELD = "[withheld]"
 _NUMBER = re.compile(r"(?<![\w.*])-?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]?\d+)?(?![\w%]|\.\d)")
 _SMALL_COUNT = re.compile(r"(?<![\w.,])[1-4] ((?:observed )?(?:row|gap|value)|missing|of its rows|(?:is|are)\b)s?")
@@ -70,22 +72,18 @@ class Privacy:
             if column.levels:
                 found = [float(level) for level in self.rare_levels[name] if _NUMBER.fullmatch(level)]
             else:
-                ordered = np.sort(column.observed)
-                limits = [] if column.censored is None else np.unique(column.censored)
+                distinct, limits = (
+                    np.unique(column.observed),
+                    np.unique(() if column.censored is None else column.censored),
+                )
                 ends = [np.nanmin(imputed), np.nanmax(imputed)] if np.isfinite(imputed).any() else []
-                found = [
-                    *ordered[:FEWEST],
-                    *ordered[-FEWEST:],
-                    *np.unique(ordered)[[0, -1] if ordered.size else []],
-                    *ends,
-                    *limits,
-                ]
+                found = [*distinct[:_OUTERMOST], *distinct[-_OUTERMOST:], *ends, *limits]
             self._tails[name] = np.array(found, float)
         return self._tails[name]
 
     def _is_public(self, value: float, about: tuple[str | None, ...]) -> bool:
         """Zero, a value that five people share, or a round bound that the analyst stated."""
-        for name in filter(None, about):
+        for name in (name for name in self.layout.columns if name in about):
             column, variable = self.layout.columns[name], self.layout.plan.variable(name)
             stated = [getattr(variable, key) for key in ("lower", "upper") if key not in (variable.assumed or ())]
             held = column.values if column.censored is None else np.append(column.values, column.censored)

@@ -90,7 +90,7 @@ def _predictors(terms: tuple[Term, ...]) -> str:
 def _objections(listed: list[Candidate], used: Model) -> _Objections:
     """A kind of model is ruled out only if every form of it is."""
     standing = {used.title, *(candidate.model.title for candidate in listed if candidate.is_admissible)}
-    found = defaultdict(list)
+    found: dict[str, list[str]] = defaultdict(list)
     for title, candidate in {candidate.model.title: candidate for candidate in reversed(listed)}.items():
         if title not in standing:
             found[str(candidate.refusal or candidate.objection)].insert(0, title)

@@ -121,6 +121,7 @@ def _shifted_update(
     conditional.indices = conditional.indices.copy()
     conditional.indices[0] += shift.delta * is_shifted
     is_discrete = before.outcomes is not None
+    (rng,) = rng.spawn(1)  # the chain keeps the random numbers of δ = 0, which makes the curve over δ smooth
     moved = conditional.draw(rng) if is_discrete else conditional.own().value(before.residual(values, rng))
     _write(conditional, np.where(is_shifted, moved, values))
 

@@ -44,12 +44,15 @@ class Subject:
 def subjects(study: Study, layout: Layout, findings: Sequence[Finding] = ()) -> list[Subject]:
     """The `findings` on the study's result, then the decisions of the plan that `layout` holds."""
     found: dict[str, Subject] = {}
-    for finding in findings:
+    for finding in (finding for finding in findings if finding.kind != "missing_at_random"):  # that is a decision
         key = json.dumps([finding.kind, finding.variable, finding.predictor])
         while key in found:
             key += "+"
         about = f"{finding.variable}: " if finding.variable else ""
-        title = about + finding.kind.replace("_", " ") + (f" ({finding.predictor})" if finding.predictor else "")
+        kind = finding.kind.replace("_", " ")
+        title = (about + kind if about else kind.capitalize()) + (
+            f" ({finding.predictor})" if finding.predictor else ""
+        )
         found[key] = Subject(key, title, finding.message, _digest(_run(study), finding.severity), finding)
     return [*found.values(), *_decisions(study, layout)]
 

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from mice_core.checks.run import listing
 from mice_core.joint import Layout
 from mice_core.models import MODELS
 from mice_core.plan import Analysis, Plan, Sensitivity
@@ -38,11 +39,7 @@ _KEYS = {
 
 
 def joined(words: Iterable[object], most: int = 30) -> str:
-    """a, b and c."""
-    shown = [str(word) for word in words]
-    if len(shown) > most:
-        shown = [*shown[: most - 1], f"{len(shown) - most + 1} others"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return listing([str(word) for word in words], most)
 
 
 def analysis_in_words(layout: Layout) -> str:
@@ -73,7 +70,7 @@ def support_in_words(layout: Layout, name: str) -> str:
     column, variable = layout.columns[name], layout.plan.variable(name)
     if column.levels:
         return f"{column.kind}: {(' < ' if column.kind == 'ordinal' else ', ').join(map(str, column.levels))}"
-    parts = [column.kind]
+    parts: list[str] = [column.kind]
     for words, bound in (("at least", variable.lower), ("at most", variable.upper)):
         if isinstance(bound, str) or (bound is not None and math.isfinite(bound)):
             parts.append(f"{words} {_value(bound)}")

@@ -10,12 +10,12 @@ import streamlit as st
 from mice_core.plan import Plan
 from mice_core.study import Comment, Study
 from mice_core.study.comments import LONGEST_NAME, LONGEST_TEXT, Verdict
-from mice_core.study.review import Subject, commented, merged, subjects
+from mice_core.study.review import State, Subject, commented, merged, subjects
 from mice_core.study.wording import differences, joined
 from mice_core.ui import session, takeaway, widgets
 from mice_core.ui.text import counted, literal
 
-_SEVERITY = {"to be changed": "problem", "out of date": "caution", "open": "note", "accepted": "fine"}
+_SEVERITY: dict[State, str] = {"to be changed": "problem", "out of date": "caution", "open": "note", "accepted": "fine"}
 _BUTTONS: dict[str, Verdict | None] = {"Accept": "accepted", "To be changed": "to be changed", "Just comment": None}
 
 

@@ -43,10 +43,12 @@ def question(result: Result) -> Sensitivity | None:
             help="Pick a group, or type a condition such as `age >= 65`.",
         )
         deltas = stated.deltas or session.cached("deltas", lambda: default_deltas(result, name), result, name)
-        typed = right.text_input("By each δ", " ".join(f"{delta:g}" for delta in deltas), key=f"deltas {name} {deltas}")
+        typed = right.text_input(
+            "By each δ", ", ".join(f"{delta:g}" for delta in deltas), key=f"deltas {name} {deltas}"
+        )
         is_run = last.button("Run", type="primary", width="stretch")
         st.caption(
-            f"δ is in {literal(scale_of(result, name))}, so imputed values stay possible. "
+            f"δ is in {literal(scale_of(result, name))}. Shifted values stay within the support. "
             f"Each δ takes as long as the main run of {counted(result.m, 'imputation')}."
         )
     with widgets.refusals():
@@ -75,7 +77,7 @@ def _numbers(text: str) -> list[float]:
     except ValueError:
         numbers = []
     if not any(numbers):
-        raise InputError("Give δ as numbers with spaces between, such as -1 -0.5 0.5 1.")
+        raise InputError("Give δ as numbers with a comma and a space between, such as -1, -0.5, 0.5, 1.")
     return numbers
 
 

@@ -9,8 +9,9 @@ import streamlit as st
 
 from mice_core import report
 from mice_core.findings import Finding
+from mice_core.study import Study
 from mice_core.tables import to_csv_bytes
-from mice_core.ui import jobs, session
+from mice_core.ui import jobs, session, visitor
 
 _NO_RESULT = "This needs the imputations. Impute first."
 
@@ -25,21 +26,29 @@ def _download(label: str, build: Callable[[], Any], name: str, mime: str, **opti
 
 
 def downloads() -> None:
-    study = session.require_table()
-    is_early = study.result is None
+    me, is_early = visitor.current(), session.require_table().result is None
+
+    def of_study(build: Callable[[Study], Any]) -> Callable[[], Any]:
+        """As it is at the click, with whatever the rest of the page has merged in since."""
+        return lambda: me.study and build(me.study)
+
     report_box, study_box, script_box = st.columns(3)
     with report_box:
         options = {"type": "primary", "disabled": is_early, "width": "stretch"}
-        _download("Report", lambda: report.report_html(study), "report.html", "text/html", **options)
-        st.caption(_NO_RESULT if is_early else "Safe to send: aggregates and your comments. It takes a few seconds.")
+        _download("Report", of_study(report.report_html), "report.html", "text/html", **options)
+        st.caption(_NO_RESULT if is_early else "Safe to send: aggregates and your comments. It takes a moment to draw.")
     with study_box:
         _download(
-            "Study file (holds the data)", study.to_bytes, "study.mice", "application/octet-stream", width="stretch"
+            "Study file (holds the data)",
+            of_study(Study.to_bytes),
+            "study.mice",
+            "application/octet-stream",
+            width="stretch",
         )
         st.caption("Reopens every page. Send it only to those who may see the data.")
     with script_box:
         options = {"disabled": is_early, "width": "stretch"}
-        _download("Python script", lambda: report.script(study), "reproduce.py", "text/x-python", **options)
+        _download("Python script", of_study(report.script), "reproduce.py", "text/x-python", **options)
         st.caption(_NO_RESULT if is_early else "Run beside the study file, it gives the same estimates.")
 
 

@@ -94,7 +94,7 @@ def test_size_and_marks_barely_grow_with_ten_times_the_rows():
 
 @pytest.fixture(scope="module")
 def telling():
-    """One person has a level of their own and an extreme value; two have a code; one variable has a single gap."""
+    """One person has a level of their own and extreme values, and one variable has a single gap."""
     table = simple(300).assign(site=["north", "south"] * 150, score=np.random.default_rng(1).uniform(0.2, 9, 300))
     table.loc[0, ["site", "x", "y", "group"]] = ["Lighthouse", 137.25, 77.75, "a"]
     table.loc[1, "score"] = np.nan
@@ -128,6 +128,13 @@ def test_messages_lose_extremes_rare_levels_and_small_counts(telling):
         "fewer than 5 gaps in x lie in a level of site, such as [withheld]."
     )
     assert safe("site[T.north] and site == 'Lighthouse'") == "site[T.north] and site == '[withheld]'"
+
+
+def test_an_extreme_behind_a_common_code_is_withheld():
+    table = simple(300)
+    table.loc[:9, "x"], table.loc[10, "x"] = 999, 111.5
+    safe = Privacy(run(table, variables={"x": {"missing_codes": []}}).result).text
+    assert safe("It holds 999, and otherwise at most 111.5.", "x") == "It holds 999, and otherwise at most [withheld]."
 
 
 def test_the_descriptive_table_agrees_with_pandas(telling):

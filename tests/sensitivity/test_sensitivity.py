@@ -51,7 +51,7 @@ def test_the_true_delta_recovers_an_outcome_that_differs_in_one_arm():
     assert curve.term == "arm"
     assert curve.table.loc[0.0, "ci_low"] > truth + 0.3
     assert curve.table.loc[-1.5, "estimate"] == pytest.approx(truth, abs=0.06)
-    assert curve.table.loc[-1.5, "shift"] == pytest.approx(-1.5, abs=0.06)
+    assert curve.table.loc[-1.5, "shift"] == pytest.approx(-1.5)
     assert curve.cells == (seen["y"].isna() & (seen["arm"] == 1)).sum()
 
 
