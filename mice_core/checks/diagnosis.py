@@ -22,7 +22,7 @@ from mice_core.errors import InputError
 from mice_core.evidence import design_of, piles
 from mice_core.formula import Term
 from mice_core.joint import Factor, model_for
-from mice_core.models import Design, Distribution, Restricted
+from mice_core.models import Design, Distribution, Model, Restricted
 
 FEWEST_ROWS = 30
 _MOST_ROWS = 2_000
@@ -197,7 +197,7 @@ class Diagnosis:
             return [replace(c, added=current.added) for c in self._with_masses(masses)]
         if symptom.kind == "shape":
             return [
-                Change(keys | c.keys, current.added, current.cost + c.complexity + self._extra_levels)
+                Change(keys | c.keys, current.added, current.cost + c.complexity + self._extra_parameters(c.model))
                 for c in other_models(self.layout, self.name)
                 if c.model.is_composite == model.is_composite and model.has_density
             ]
@@ -211,10 +211,12 @@ class Diagnosis:
             options = [(straight,), *((straight, term) for term in bent)]
         return [replace(current, added=(*current.added, *terms)) for terms in options]
 
-    @property
-    def _extra_levels(self) -> float:
-        """Another model of categories may give each level coefficients of its own."""
-        return max(len(self.layout.columns[self.name].levels) - 2, 0) * len(self.factor.columns)
+    def _extra_parameters(self, model: Model) -> int:
+        """A model of levels has a threshold for each value of a count, and may give each level its own slopes."""
+        levels = len(self.layout.columns[self.name].levels)
+        if levels:
+            return (levels - 2) * len(self.factor.columns)
+        return len(model.support.outcomes) if "ordinal" in model.kinds else 0
 
     def _best(self, found: list[Symptom], current: Change, masses: tuple[float, ...]) -> Fault | None:
         before, tried = self._scores(current, self.rows), []
