@@ -29,7 +29,8 @@ def pooled_means(run: Imputations, name: str, by: str | None, clusters: Array | 
         responses = [values[rows] == position for position in range(len(levels))] or [values[rows]]
         units = None if clusters is None else clusters[rows]
         parts.append([_means(y, weights, group[rows].astype(int), len(groups), units) for y in responses])
-    estimates, variances, dfs = np.transpose(parts, (2, 0, 3, 1)).reshape(3, run.m, -1)
+    stacked: Array = np.array(parts).transpose(2, 0, 3, 1).reshape(3, run.m, -1)
+    estimates, variances, dfs = stacked
     names = [by or "group", name if name != by else "level"]
     index = pd.MultiIndex.from_product([groups, levels or ["mean"]], names=names)
     table = pd.DataFrame(rubin(estimates, variances, dfs.min(axis=0)), index).drop(columns="p_value")
@@ -44,7 +45,7 @@ def _means(y: Array, weights: Array, group: Array, count: int, clusters: Array |
     """Each group's mean, its variance by linearisation over rows or clusters, and its degrees of freedom."""
     total = np.bincount(group, weights, count)
     mean = np.bincount(group, weights * y, count) / total
-    deviations = weights * (y - mean[group])
+    deviations: Array = weights * (y - mean[group])
     if clusters is not None:
         cells, cell = np.unique(clusters * count + group, return_inverse=True)
         group, deviations = cells % count, np.bincount(cell, deviations)

@@ -20,6 +20,7 @@ class Design:
     rows: Array | None = None
     known_gram: Array | None = None
     limits: Array | None = None  # (2, rows): each row's own bounds on the response
+    known_cross: tuple[Array, Array] | None = None  # a response y, and X'(y − mean of y)
 
     @classmethod
     def of(cls, *predictors: Array, rows: int | None = None) -> Design:

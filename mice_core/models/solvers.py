@@ -57,8 +57,8 @@ class LeastSquares:
     @classmethod
     def of(cls, design: Design, y: Array) -> LeastSquares:
         centre = y.sum() / len(y)
-        y = y - centre
-        cross, total = design.cross(y), y @ y
+        centred, known = y - centre, design.known_cross
+        cross, total = known[1] if known and known[0] is y else design.cross(centred), centred @ centred
         if not math.isfinite(total):
             raise FloatingPointError("some values are not finite")
         root = cholesky(design.gram + WEAK * design.prior)

@@ -67,7 +67,12 @@ class Workspace:
         self.size = self.matrix.shape[1]
         self._block: tuple[Array, Array] | None = None
         self._modes: dict[Factor, Any] = {}
-        self._squares: dict[Factor, tuple[Array, Array]] = {}
+        self._squares: dict[Factor, tuple[Array, Array, Array]] = {}
+        self._own_columns = {
+            term.names[0]: joint.spans[key_of(term)]
+            for term in joint.terms
+            if term.is_plain and term.factors[0].basis is None and term.factors[0].inner.operation == "column"
+        }
         self._kept: dict[int, tuple[Array, Array]] = {}
 
     def cells(self) -> dict[str, Array]:
@@ -76,7 +81,7 @@ class Workspace:
     def block(self, rows: Array) -> Array:
         """The design matrix at `rows`. A step asks for the same rows several times, so the last block is kept."""
         if self._block is None or self._block[0] is not rows:
-            self._block = rows, self.matrix.take(rows, axis=1)
+            self._block = rows, self.matrix.take(rows, axis=1, mode="clip")  # skips the slow check of bounds
         return self._block[1]
 
     def indices(self, factor: Factor, fit: Fit, rows: Array) -> Array:
@@ -87,7 +92,7 @@ class Workspace:
     def kept(self, left_out: Array) -> Array:
         """The other rows."""
         if id(left_out) not in self._kept:
-            self._kept[id(left_out)] = left_out, np.delete(np.arange(self.size, dtype=np.int32), left_out)
+            self._kept[id(left_out)] = left_out, np.delete(np.arange(self.size), left_out)
         return self._kept[id(left_out)][1]
 
     def limits(self, factor: Factor, rows: Array | slice) -> Array | None:
@@ -101,24 +106,31 @@ class Workspace:
     def sample(self, factor: Factor, warming_up: bool = False) -> tuple[Design, Array]:
         """The predictors and responses that `factor` is fitted on."""
         if factor not in self._squares:
-            square = factor.columns[:, None] * len(self.matrix) + factor.columns
-            self._squares[factor] = square, self.standard.prior.take(square)
-        square, prior = self._squares[factor]
+            # A response that is a column of the matrix too gets its cross-products with no further work.
+            columns = np.array([*factor.columns, *self._own_columns.get(factor.key, ())])
+            square = columns[:, None] * len(self.matrix) + columns
+            p = len(factor.columns)
+            self._squares[factor] = columns, square, self.standard.prior.take(square[:p, :p])
+        columns, square, prior = self._squares[factor]
         left_out = factor.first_left_out if warming_up else factor.left_out
-        y, rows, gram = self.values[factor.key], None, self.gram.take(square)
+        y, rows, gram, p = self.values[factor.key], None, self.gram.take(square), len(prior)
         if left_out.size:
             rows = self.kept(left_out)
             y = y.take(rows)
-            if len(left_out) < len(rows):  # subtracting the few rows left out is cheaper than adding the rest
-                block = self.block(left_out)
-                if 2 * len(factor.columns) > len(block):
-                    gram -= (block @ block.T).take(square)
-                else:
-                    block = block[factor.columns]
-                    gram -= block @ block.T
-        known_gram = gram if rows is None or len(left_out) < len(rows) else None
         limits = self.limits(factor, slice(None) if rows is None else rows)
-        return Design(self.matrix, prior, factor.columns, rows, known_gram, limits), y
+        if len(left_out) >= len(y):
+            return Design(self.matrix, prior, factor.columns, rows, None, limits), y
+        if left_out.size:  # subtracting the few rows left out is cheaper than adding up the rest
+            block = self.block(left_out)
+            if 2 * p > len(block):
+                gram -= (block @ block.T).take(square)
+            else:
+                block = block[columns]
+                gram -= block @ block.T
+        cross = None
+        if len(columns) > p:
+            cross = y, self.standard.unit[columns[p]] * (gram[p, :p] - gram[0, :p] * (gram[p, 0] / len(y)))
+        return Design(self.matrix, prior, factor.columns, rows, gram[:p, :p], limits, cross), y
 
     def fit(self, factor: Factor, rng: Generator | None = None, warming_up: bool = False) -> Fit:
         """A draw of the factor's parameters given the current values or, without `rng`, their estimate."""
