@@ -84,8 +84,8 @@ def _ends_passed(there: Array, here: Array) -> list[float]:
 class Contrast:
     """With `safe`, nothing that is made from it rests on fewer than five rows or tells an extreme value."""
 
-    def __init__(self, run: Run, name: str, safe: bool = False, effort: tuple[int, int] | None = None) -> None:
-        self.redraw_count, self.most_redrawn = effort or (_REDRAWS, _MOST_REDRAWN)
+    def __init__(self, run: Run, name: str, safe: bool = False, most_redrawn: int = _MOST_REDRAWN) -> None:
+        self.most_redrawn = most_redrawn
         if name not in (names := imputed_variables(run)):
             raise InputError(f"'{name}' was not imputed.{did_you_mean(name, names)}")
         self.run, self.layout, self.name, self.safe = run, run.layout, name, safe
@@ -110,7 +110,7 @@ class Contrast:
             parts = [(step, sample[self.layout.groups[step.own.group][sample]]) for step in steps]
             predicted = [refit.predicted(step, rows) for step, rows in parts if rows.size]
             rows = np.concatenate([conditional.rows for conditional in predicted])
-            return [Series(rows, np.concatenate([c.draw(rng) for c in predicted])) for _ in range(self.redraw_count)]
+            return [Series(rows, np.concatenate([c.draw(rng) for c in predicted])) for _ in range(_REDRAWS)]
 
     @cached_property
     def groupers(self) -> list[str]:

@@ -13,7 +13,7 @@ from mice_core.report.evidence import Evidence
 from mice_core.study.wording import joined
 
 _MOST_DRAWN = 6  # each takes about a second
-_EFFORT = (15, 1_000)  # redraws and rows behind the band: less than on the Check page, so the band is wider
+_QUICK_ROWS = 600  # behind the model's band: fewer than on the Check page, so the band is wider
 _BINS = 3
 
 
@@ -37,7 +37,10 @@ def observed_and_imputed(evidence: Evidence) -> Iterator[Block]:
     charts = []
     for name in drawn:
         by = groupings.get(name)
-        shown = checks.distributions(checks.Contrast(result, name, safe=True, effort=_EFFORT), by, _BINS)
+        shown = checks.distributions(checks.Contrast(result, name, safe=True, most_redrawn=_QUICK_ROWS), by, _BINS)
+        if (shown.groups["is_missed"] & (shown.groups["observed"].fillna(1) > 0)).any():
+            # A small sample raises false alarms, so one is printed only if the Check page would raise it too.
+            shown = checks.distributions(checks.Contrast(result, name, safe=True), by, _BINS)
         common = [point for point in shown.points if point not in evidence.privacy.rare_levels.get(name, ())]
         shown = replace(shown, points=common, shares=shown.shares[shown.shares["point"].isin(common)])
         charts.append((contrast_chart(shown, is_narrow=True), name + (f" by {by}" if by else "")))

@@ -127,8 +127,13 @@ class Curve:
             f"{side[point.becomes]} once they are about {self.shift_in_words(point.shift)} (δ = {short(point.delta)})"
             for point in points
         )
+        main = table.loc[0.0]
+        is_close = min(abs(main["ci_low"]), abs(main["ci_high"])) < 2 * main["mc_error"]
+        opening = (
+            "The main result is borderline, so another seed could tip it too." if is_close else "The conclusion tips."
+        )
         return (
-            f"The conclusion tips. The 95% interval for {self.term} {side[self.sides[0.0]]} if {self.subject} are "
+            f"{opening} The 95% interval for {self.term} {side[self.sides[0.0]]} if {self.subject} are "
             f"as imputed, but {tips}. {moves.replace(self.subject, 'them', 1)}"
         )
 

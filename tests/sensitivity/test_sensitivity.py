@@ -87,6 +87,8 @@ def test_the_interval_ends_at_zero_at_the_tipping_point(result):
     assert there.table.loc[point.delta, "ci_low"] == pytest.approx(0, abs=0.05)
     assert point.shift == pytest.approx(point.delta, abs=0.2)
     assert "includes 0 once they are about" in curve.verdict
+    noisy = replace(curve, estimates=curve.estimates.assign(mc_error=1.0))
+    assert ("borderline" in noisy.verdict, "borderline" in curve.verdict) == (True, False)
     assert result.sensitivity("y", deltas=[0.1], workers=1).verdict.startswith("No tipping point")
 
 
