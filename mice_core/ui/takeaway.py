@@ -36,7 +36,7 @@ def downloads() -> None:
     with report_box:
         options = {"type": "primary", "disabled": is_early, "width": "stretch"}
         _download("Report", of_study(report.report_html), "report.html", "text/html", **options)
-        st.caption(_NO_RESULT if is_early else "Safe to send: aggregates and your comments. It takes a moment to draw.")
+        st.caption(_NO_RESULT if is_early else "Safe to send: aggregates and your comments. It can take half a minute.")
     with study_box:
         _download(
             "Study file (holds the data)",
