@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from mice_core.plan import Plan
+from mice_core.plan import Plan, reopened
 
 Severity = Literal["problem", "caution", "note"]
 SEVERITIES: tuple[Severity, ...] = ("problem", "caution", "note")
@@ -24,7 +24,8 @@ class Remedy:
         plan = plan.updated({key: value for key, value in self.changes.items() if key != "variables"})
         for name, changes in self.changes.get("variables", {}).items():
             plan = plan.decided(name, **changes)
-        return plan
+        # What was suggested for one analysis, such as the auxiliaries' places, does not hold for another.
+        return reopened(plan) if {"formula", "weights"} & set(self.changes.get("analysis") or ()) else plan
 
     def __str__(self) -> str:
         return self.text

@@ -61,6 +61,14 @@ class Imputations:
                 values[self.layout.columns[name].missing & (applies != 1)] = np.nan
         return values
 
+    def require_completed(self, *names: str) -> None:
+        """Refuse to analyse a column that took no part, if its gaps or doubtful values are still there."""
+        for column in map(self.layout.columns.__getitem__, names):
+            if column.question:
+                raise InputError(column.question)
+            if column.set_aside and column.missing.any():
+                raise InputError(f"'{column.name}' has gaps that were not imputed, as it is {column.set_aside}.")
+
     def _stays_empty(self, name: str) -> bool:
         skipped = (source for source in self.layout.sources((name,)) if source in self.layout.conditions)
         return any(self.plan.variable(source).otherwise is None for source in skipped)

@@ -18,7 +18,7 @@ from mice_core.advice import advised
 from mice_core.arrays import Array
 from mice_core.errors import InputError
 from mice_core.findings import Finding, ranked
-from mice_core.formula import AnalysisModel
+from mice_core.formula import AnalysisModel, parse_formula
 from mice_core.imputations import Imputations
 from mice_core.joint import compile_joint
 from mice_core.plan import Analysis, Family, Plan, as_plan
@@ -82,12 +82,14 @@ class Result(Imputations):
         return replace(self, chains=run_chains(self.joint, chains, iterations, **options), software=installed())
 
     def analysis(self, formula: str | None = None, family: Family | None = None) -> AnalysisModel:
-        """The planned analysis, or another with the same clusters and weights."""
+        """The planned analysis, or another with the same clusters and weights and, for its outcome, its family."""
         planned = self.plan.analysis
         if formula is None and planned is None:
             raise InputError("The plan states no analysis. Give a formula, as in pool('y ~ x').")
         if formula is None and family is None and self.layout.analysis:
             return self.layout.analysis
+        if formula and planned and parse_formula(formula).outcome == parse_formula(planned.formula).outcome:
+            family = family or planned.family
         changes = {"formula": formula or (planned and planned.formula), "family": family}
         stated = self.plan.updated({"analysis": changes}).analysis
         assert isinstance(stated, Analysis)
@@ -184,10 +186,7 @@ class Result(Imputations):
     def _fits(self, analysis: AnalysisModel) -> list[inference.Estimate]:
         if analysis.plan not in self._fitted:
             names = [*analysis.names, *filter(None, [analysis.plan.weights])]
-            for name in names:
-                column = self.layout.columns[name]
-                if column.set_aside and column.missing.any():
-                    raise InputError(f"'{name}' has gaps that were not imputed, as it is {column.set_aside}.")
+            self.require_completed(*names)
             self._fitted[analysis.plan] = [
                 inference.fit_analysis(analysis, {name: self.values(i, name) for name in names}, self._clusters)
                 for i in range(self.m)

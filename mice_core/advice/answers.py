@@ -9,14 +9,13 @@ from typing import Any
 import pandas as pd
 
 from mice_core.advice.candidates import Candidate, candidates
-from mice_core.advice.suggestion import reopened
 from mice_core.advice.support import assuming, with_formulas, with_support
 from mice_core.evidence import piles
 from mice_core.findings import Finding, Remedy, ranked
 from mice_core.joint import Layout, compile_joint
 from mice_core.noticing import notice
 from mice_core.noticing.view import written
-from mice_core.plan import Plan, Variable
+from mice_core.plan import Plan, Variable, reopened
 
 Changes = Mapping[str, Any]  # to one variable's entry in the plan
 _RANGE = {"lower", "upper", "point_masses", "detection_limit", "top_code"}

@@ -83,7 +83,7 @@ def keeps_form(layout: Layout, model: Model) -> bool:
     response, family = layout.analysis.response, layout.analysis.family
     if response.operation in ("log", "log2", "log10"):
         return isinstance(model, LogNormal)
-    if response.operation not in ("column", "level", "+", "-"):
+    if response.operation not in ("column", "level", "+", "-") and not layout.models_a_binary_column:
         return False
     return model.has_linear_mean if family == "linear" else isinstance(model, FAMILIES[family])
 

@@ -39,7 +39,7 @@ def first_places(layout: Layout, screen: Screen, strengths: dict[str, float]) ->
     places = {}
     for name in sorted(strengths, key=lambda name: name not in causes):
         is_needed = name in causes or strengths[name] > _NO_GAIN or name in layout.incomplete
-        is_before = is_needed and layout.width(name) <= left
+        is_before = (is_needed and layout.width(name) <= left) or name == layout.analysis.plan.weights
         left -= layout.width(name) * is_before
         places[name] = "before_outcome" if is_before else "covariates_only"
     return places

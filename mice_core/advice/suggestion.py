@@ -33,21 +33,6 @@ def advised(table: pd.DataFrame, plan: Plan, progress: Progress | None = None) -
         return _with_models(_with_places(with_support(with_formulas(table, layout))), progress)
 
 
-def reopened(plan: Plan, *names: str) -> Plan:
-    """The plan without what `suggest` assumed, for `names` or for every variable, so that it can decide afresh."""
-    cleared: dict[str, dict[str, Any]] = {}
-    for name in names or plan.variables:
-        variable = plan.variable(name)
-        assumed = variable.assumed or ()
-        # A model that the user chose stands on the support and predictors that it was chosen with.
-        is_chosen = variable.model and "model" not in assumed
-        kept = [key for key in assumed if is_chosen and key != "role"]
-        if assumed:
-            cleared[name] = dict.fromkeys({*assumed, "reason"} - {*kept}) | {"assumed": kept or None}
-    variables = plan.updated({"variables": cleared}).to_dict()["variables"]
-    return Plan.from_dict(plan.to_dict() | {"variables": {name: keys for name, keys in variables.items() if keys}})
-
-
 def _with_places(layout: Layout) -> Layout:
     open_names = [name for name in layout.auxiliaries if layout.plan.variable(name).role is None]
     if not (layout.is_compatible and open_names and layout.incomplete):
@@ -56,9 +41,10 @@ def _with_places(layout: Layout) -> Layout:
     strengths = screen.with_outcome(open_names)
     first = places.first_places(layout, screen, strengths)
     layout = layout.with_plan(assuming(layout.plan, {name: {"role": place} for name, place in first.items()}))
-    # A column that defines or bounds another, or that the plan lists as a predictor, stays where it is.
+    # The weights stay where they are, as does a column that defines or bounds another or is a listed predictor.
     listed = [term for variable in layout.plan.variables.values() for term in variable.predictors or ()]
-    fixed = {*layout.order, *(name for term in layout.bound(listed) for name in term.names)}
+    weights = layout.plan.analysis and layout.plan.analysis.weights
+    fixed = {*layout.order, weights, *(name for term in layout.bound(listed) for name in term.names)}
     movable = [name for name in strengths if first[name] == "before_outcome" and name not in fixed]
     strong = [name for name in movable if places.is_strong(screen, strengths[name])][: places.MOST_TRIED]
     if not strong or not set(layout.covariates) & set(layout.incomplete):

@@ -112,6 +112,8 @@ def _summarise(result: Result, out: Path) -> None:
         pooled = result.pool()
         shown = [name for name in pooled if name not in ("df", "mc_error")]
         print(pooled[shown].rename_axis(None).to_string(float_format="{:.4g}".format))
+        if event := pooled.attrs["event"]:
+            print(f"The event is {event}.")
     for finding in result.check():
         if finding.severity != "note":
             print(f"{finding.severity}: {finding.message} {finding.remedy}")

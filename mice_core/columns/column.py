@@ -24,6 +24,7 @@ class Column:
     censored: Array | None = None  # (2, rows): the interval that holds each censored cell, NaN elsewhere
     set_aside: str | None = None  # why it is neither imputed nor a predictor: "an identifier", "a date", ...
     question: str | None = None  # what must be answered before the values can be trusted
+    event: int | None = None  # of two levels, the position of the one that a logistic analysis models, if that is clear
 
     @cached_property
     def missing(self) -> Array:

@@ -11,10 +11,11 @@ from pandas.api import types
 
 from mice_core.arrays import Array
 from mice_core.columns.column import CATEGORICAL, Column
-from mice_core.columns.kinds import DATE, is_identifier, is_whole, kind_of_numbers
+from mice_core.columns.kinds import DATE, event_of, evident_order, is_whole, kind_of_numbers
 from mice_core.errors import InputError, did_you_mean
 from mice_core.models import MODELS
-from mice_core.noticing import suspect_codes
+from mice_core.names import IDENTIFIER
+from mice_core.noticing import is_identifier, suspect_codes
 from mice_core.plan import Kind, Level, Plan, Variable
 
 MAX_LEVELS = 200
@@ -79,6 +80,8 @@ def _from_numbers(name: str, values: Array, variable: Variable, censored: Array 
         question = f"'{name}' holds infinite or enormous values. Correct them, or list them under missing_codes."
         return Column(name, "continuous", np.where(np.abs(values) < 1e150, values, np.nan), question=question)
     inferred = kind_of_numbers(observed) if observed.size and censored is None else "continuous"
+    if inferred != "binary" and IDENTIFIER.search(name) and is_whole(observed) and not is_identifier(name, values):
+        inferred = "nominal"  # the codes of a few large groups
     kind = _stated_kind(variable, inferred)
     if kind in CATEGORICAL:
         present = [int(value) if value.is_integer() else value for value in np.unique(observed).tolist()]
@@ -87,7 +90,7 @@ def _from_numbers(name: str, values: Array, variable: Variable, censored: Array 
         if kind == "count" and not (is_whole(observed) and (observed >= 0).all()):
             raise InputError(f"'{name}' is modelled as a count, but not all its values are whole and at least 0.")
         column = _with_censoring(Column(name, kind, values, censored=censored), variable)
-    if not _is_described(variable) and is_identifier(name, observed):
+    if not _is_described(variable) and is_identifier(name, values):
         return replace(column, set_aside="an identifier")
     if variable.missing_codes is None and (codes := suspect_codes(observed)):
         listed = ", ".join(f"{code:g}" for code in codes)
@@ -130,7 +133,7 @@ def _from_labels(name: str, series: pd.Series, variable: Variable) -> Column:
     are_dates = (isinstance(label, datetime.date | datetime.time) or DATE.fullmatch(str(label)) for label in labels)
     if not _is_described(variable) and all(are_dates):
         return _placeholder(name, series, "a date")
-    if not _is_described(variable) and len(labels) > 2 and is_identifier(name, None):
+    if not _is_described(variable) and IDENTIFIER.search(name) and is_identifier(name, positions[positions >= 0]):
         return _placeholder(name, series, "an identifier")
 
     is_categorical = isinstance(series.dtype, pd.CategoricalDtype)
@@ -147,7 +150,15 @@ def _from_labels(name: str, series: pd.Series, variable: Variable) -> Column:
     if not all(isinstance(label, Level) for label in labels):
         return _placeholder(name, series, "not plain values")
     order = series.cat.categories.tolist() if is_categorical else sorted(labels, key=str)
-    return _categorical(name, kind, series, [level for level in order if level in labels], variable)
+    present = [level for level in order if level in labels]
+    is_arranged = variable.levels or is_ordered or present != sorted(present, key=str)
+    if kind != "ordinal" or len(present) < 3 or is_arranged:
+        return _categorical(name, kind, series, present, variable)
+    evident = evident_order(present)
+    question = f"'{name}' is ordinal, but nothing says in which order {_listed(present)} run. Put its levels in order."
+    return replace(
+        _categorical(name, kind, series, evident or present, variable), question=None if evident else question
+    )
 
 
 def _from_numeric_text(
@@ -191,7 +202,8 @@ def _categorical(name: str, kind: Kind, series: pd.Series, present: list[Level],
         raise InputError(f"'{name}' holds numbers, but its levels in the plan include text.")
     positions, distinct = pd.factorize(series)
     codes = np.array([*(levels.index(level) for level in distinct), np.nan])
-    return Column(name, kind, codes[positions], tuple(levels))
+    event = 1 if variable.levels and len(levels) == 2 else event_of(levels)
+    return Column(name, kind, codes[positions], tuple(levels), event=event)
 
 
 def _listed(entries: list[Level]) -> str:

@@ -1,15 +1,22 @@
 """What a column holds, when the plan does not say."""
 
 import re
+from collections.abc import Sequence
+from string import ascii_lowercase
 
 import numpy as np
 
 from mice_core.arrays import Array
-from mice_core.names import IDENTIFIER
-from mice_core.plan import Kind
+from mice_core.plan import Kind, Level
 
 _LONGEST_SCALE = 11  # 0 to 10
 DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?([ T].*)?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4}( .*)?")
+_SAYS_NO = re.compile(
+    r"(?i)(\d\W+)?(n|0|false|none|never|absent|neg(ative)?|controls?|alive|survived|healthy|well|normal|unaffected"
+    r"|(no|not|non)([\W_].*)?|non\w+|nein)"
+)
+_NUMBERED = re.compile(r"(\D*?)((?:^-)?\d+(?:\.\d+)?)")
+_SERIES = (ascii_lowercase, ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii"))
 
 
 def kind_of_numbers(observed: Array) -> Kind:
@@ -30,10 +37,22 @@ def is_whole(values: Array) -> bool:
     return bool(np.array_equal(values, np.rint(values)))
 
 
-def is_identifier(name: str, numbers: Array | None) -> bool:
-    """Named like one, or numbering the rows in order. `numbers` is None for text."""
-    if numbers is None:
-        return bool(IDENTIFIER.search(name))
-    if IDENTIFIER.search(name):
-        return is_whole(numbers) and np.unique(numbers).size > 2
-    return len(numbers) >= 20 and bool((np.diff(numbers[:20]) == 1).all() and (np.diff(numbers) == 1).all())
+def event_of(levels: Sequence[Level]) -> int | None:
+    """Of two levels, the one that does not say no, or else the second. In a survey's 1 and 2, either may mean yes."""
+    if len(levels) != 2:
+        return None
+    if not any(isinstance(level, str) for level in levels):
+        return int(np.argmax(levels)) if min(levels) <= 0 else None  # type: ignore[operator]
+    first, second = (bool(_SAYS_NO.fullmatch(str(level).strip())) for level in levels)
+    return 0 if second and not first else 1
+
+
+def evident_order(labels: Sequence[Level]) -> list[Level] | None:
+    """The labels in order, if they carry one themselves: by a number, or as A, B, C or I, II, III."""
+    numbered = [_NUMBERED.match(str(label)) for label in labels]
+    numbers = [float(match[2]) for match in numbered if match]
+    if len(set(numbers)) == len(labels) and len({match[1] for match in numbered if match}) == 1:
+        return [labels[i] for i in np.argsort(numbers)]
+    ordered = sorted(labels, key=lambda label: str(label).lower())
+    last_words = [str(label).lower().rpartition(" ")[2] for label in ordered]
+    return ordered if any(last_words == [*series[: len(labels)]] for series in _SERIES) else None

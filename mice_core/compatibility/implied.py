@@ -58,8 +58,7 @@ def implied(fitted: FittedJoint) -> Implied:
     layout = fitted.layout
     assert layout.analysis
     # The joint knows nothing of sampling weights, so both fits go without.
-    unweighted = layout.analysis.plan.model_copy(update={"weights": None})
-    analysis = replace(layout.analysis, plan=unweighted, response=Expression("column", RESPONSE))
+    analysis = replace(layout.analysis, weights=None, response=Expression("column", RESPONSE))
     simulated = simulate(fitted, np.random.default_rng(0))
     simulated[RESPONSE] = np.where(np.isfinite(simulated[RESPONSE]), simulated[RESPONSE], np.nan)
     richer = _richer_terms(fitted)

@@ -32,7 +32,9 @@ def has_planned_link(layout: Layout, factor: Factor) -> bool:
         return True
     response = layout.analysis.response
     inner = response.parts[0] if response.operation in ("log", "log2", "log10") else response
-    is_itself = inner.operation in ("column", "level") and inner.names == (factor.name,)
+    is_itself = (inner.operation in ("column", "level") or layout.models_a_binary_column) and inner.names == (
+        factor.name,
+    )
     is_sum = layout.analysis.family == "linear" and _is_sum(layout, response)
     return factor.model.has_linear_mean if is_sum else is_itself and keeps_form(layout, factor.model)
 

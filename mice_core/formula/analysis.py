@@ -24,6 +24,7 @@ class AnalysisModel:
     terms: tuple[Term, ...]
     offsets: tuple[Expression, ...]
     event: str | None  # which outcome the odds or hazard is of, in words
+    weights: Expression | None
 
     @property
     def labels(self) -> list[str]:
@@ -45,9 +46,9 @@ class AnalysisModel:
             raise InputError("A Cox analysis needs at least one term.")
         if formula.offsets and family != "poisson":
             raise InputError("Only a Poisson analysis takes an offset.")
-        for name in filter(None, (plan.cluster, plan.weights)):
-            if name not in columns:
-                column_named(name, columns)
+        if plan.cluster and plan.cluster not in columns:
+            column_named(plan.cluster, columns)
+        weights = _weights(plan.weights, columns) if plan.weights else None
 
         event = None
         if family in ("logistic", "cox"):
@@ -69,11 +70,24 @@ class AnalysisModel:
         for offset, node in zip(offsets, formula.offsets):
             known_values(offset, columns, node)
         terms = bind(formula.terms, columns)
-        return cls(plan, formula, family, response, terms, offsets, event)
+        return cls(plan, formula, family, response, terms, offsets, event, weights)
 
 
 def _constant(value: float) -> Expression:
     return Expression("constant", np.float64(value))
+
+
+def _weights(name: str, columns: Columns) -> Expression:
+    column = column_named(name, columns)
+    if gaps := int(column.missing.sum()):
+        raise InputError(
+            f"The weights '{name}' are missing in {gaps:,} rows. A sampling weight is never imputed: "
+            "give rows outside the sample the weight 0, or leave them out."
+        )
+    weights = expression(Node("name", name), columns)
+    if (weights({name: column.values}) < 0).any():
+        raise InputError(f"The weights '{name}' must be at least 0.")
+    return weights
 
 
 def _number(node: Node, columns: Columns) -> Expression:
@@ -86,7 +100,7 @@ def _number(node: Node, columns: Columns) -> Expression:
 
 
 def _indicator(node: Node, columns: Columns, family: Family) -> tuple[Expression, str]:
-    """A 0 or 1. Of two levels the second is the event, as in R."""
+    """A 0 or 1. In Surv, as in R, the event is the second of 0 and 1, or of 1 and 2."""
     if node.kind != "name":
         condition = expression(node, columns)
         if np.isin(known_values(condition, columns, node), (0, 1)).all():
@@ -95,8 +109,11 @@ def _indicator(node: Node, columns: Columns, family: Family) -> tuple[Expression
     column = column_named(node.value, columns)
     if family == "cox" and not column.missing.any() and (column.levels or tuple(np.unique(column.values))) == (1,):
         return _constant(1), f"{node} = 1"
-    if len(column.levels) == 2 and (family == "logistic" or column.levels in ((0, 1), (1, 2))):
-        return Expression("column", column.name), f"{node} = {column.levels[1]}"
+    event = column.event if family == "logistic" else 1 if column.levels in ((0, 1), (1, 2)) else None
+    if event is not None:
+        itself = Expression("column", column.name)
+        response = itself if event == 1 else Expression("==", parts=(itself, _constant(event)))
+        return response, f"{node} = {column.levels[event]}"
     level = column.levels[-1] if column.levels else 1
     example = f"{node} == {level!r}"
     example = f"Surv(time, {example})" if family == "cox" else f"I({example})"

@@ -19,13 +19,15 @@ def pooled_means(run: Imputations, name: str, by: str | None, clusters: Array | 
     groups = column_named(by, run.layout.columns).levels if by else ("All",)
     if not groups:
         raise InputError(f"'{by}' is not a category, so it cannot form groups.")
-    weighted_by = run.plan.analysis and run.plan.analysis.weights
+    run.require_completed(name, *filter(None, [by]))
+    weighted_by = run.layout.analysis and run.layout.analysis.weights
+    all_weights = weighted_by(run.layout.values) if weighted_by else np.ones(run.layout.size)
     parts = []
     for i in range(run.m):
         values = run.values(i, name)
         group = run.values(i, by) if by else np.zeros(len(values))
-        rows = np.flatnonzero(~np.isnan(values + group))
-        weights = run.values(i, weighted_by)[rows] if weighted_by else np.ones(len(rows))
+        rows = np.flatnonzero(~np.isnan(values + group) & (all_weights > 0))
+        weights = all_weights[rows]
         responses = [values[rows] == position for position in range(len(levels))] or [values[rows]]
         units = None if clusters is None else clusters[rows]
         parts.append([_means(y, weights, group[rows].astype(int), len(groups), units) for y in responses])

@@ -33,7 +33,7 @@ def fit_analysis(analysis: AnalysisModel, values: Values, clusters: Array | None
         y = analysis.response(values)
         x = np.array([np.ones(len(y)), *(column for term in analysis.terms for column in term(values))])
         offset = sum((offset(values) for offset in analysis.offsets), np.zeros(len(y)))
-    weights = values[analysis.plan.weights] if analysis.plan.weights else None
+    weights = analysis.weights(values) if analysis.weights else None
     is_present = ~np.any([np.isnan(values[name]) for name in analysis.names], axis=0)
     if not np.isfinite(y + offset + x.sum(axis=0))[is_present].all():
         raise InputError(
@@ -41,8 +41,6 @@ def fit_analysis(analysis: AnalysisModel, values: Values, clusters: Array | None
             "Give the variable a lower bound, or make this the planned analysis, and impute again."
         )
     if weights is not None:
-        if not (weights[is_present] >= 0).all():
-            raise InputError(f"The weights '{analysis.plan.weights}' must be present and at least 0.")
         is_present &= weights > 0
     if not is_present.all():
         x, y, offset = x[:, is_present], y[is_present], offset[is_present]

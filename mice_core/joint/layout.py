@@ -16,9 +16,10 @@ import pandas as pd
 from mice_core.arrays import Array
 from mice_core.columns import Column, encode
 from mice_core.errors import InputError, did_you_mean
-from mice_core.formula import AnalysisModel, Expression, Term, bind, parse_formula, parse_terms, quoted
+from mice_core.formula import AnalysisModel, Expression, Term, bind, parse_terms, quoted
 from mice_core.formula.terms import Bound
 from mice_core.joint.relations import bound_column, relations, with_determined_cells
+from mice_core.joint.variables import with_implied_kinds
 from mice_core.models import FAMILIES
 from mice_core.plan import Plan
 
@@ -36,7 +37,7 @@ class Layout:
 
     @classmethod
     def of(cls, table: pd.DataFrame, plan: Plan) -> Layout:
-        columns = encode(table, _with_count_outcome(plan, table))
+        columns = encode(table, with_implied_kinds(plan, table))
         derived, conditions, order = relations(plan, columns)
         columns = with_determined_cells(plan, columns, derived, conditions)
         analysis = AnalysisModel.of(plan.analysis, columns) if plan.analysis else None
@@ -209,6 +210,12 @@ class Layout:
         suits_family = self.columns[response.value].kind in FAMILIES[self.analysis.family].kinds
         return not (suits_family or self.plan.variable(response.value).model)
 
+    @property
+    def models_a_binary_column(self) -> bool:
+        """Whether the analysis is logistic in a column of two levels, whichever of them is the event."""
+        names = self.analysis.response.names if self.analysis and self.analysis.family == "logistic" else ()
+        return len(names) == 1 and self.columns[names[0]].kind == "binary"
+
     @cached_property
     def modelled(self) -> list[str]:
         """The variables that need a model: the incomplete ones, and complete ones that weigh their draws."""
@@ -236,7 +243,29 @@ class Layout:
         gates = [gate for other in self.covariates if other in self.conditions for gate in self.conditions[other].names]
         before = self.placed("before_outcome") if name is None or name in self.outcomes else []
         others = [other for other in (*earlier, *before, *gates) if self.columns[other].set_aside != "constant"]
-        return [*self.analysis.formula.predictors, *map(quoted, others)]
+        modified = self._modified_terms if name is None or name in self.outcomes else []
+        return [*self.analysis.formula.predictors, *map(quoted, others), *modified]
+
+    @property
+    def _modified_terms(self) -> list[str]:
+        """An analysis that weighs rows, or leaves some out, estimates slopes that the other rows need not share."""
+        assert self.analysis
+        modifiers: dict[str, set[str]] = {}  # a term -> the columns that it is not crossed with
+        weight = self.analysis.plan.weights
+        if weight and weight in self.usable and self.place(weight) in ("covariate", "before_outcome"):
+            modifiers[quoted(weight)] = {weight}
+        for name in filter(self.conditions.__contains__, self.covariates):
+            variable, gates = self.plan.variable(name), self.conditions[name].names
+            if variable.otherwise is None and all(self.columns[gate].set_aside != "constant" for gate in gates):
+                is_plain = len(gates) == 1 and self.columns[gates[0]].kind == "binary"
+                modifiers.setdefault(quoted(gates[0]) if is_plain else f"I({variable.only_if})", {*gates}).add(name)
+        crossed = [
+            f"{modifier}:{term.text}"
+            for modifier, apart in modifiers.items()
+            for term in self.analysis.terms
+            if apart.isdisjoint(self.sources(term.names))
+        ]
+        return [*(modifier for modifier in modifiers if modifier.startswith("I(")), *crossed]
 
     def terms(self, name: str | None) -> tuple[list[Term], list[Term]]:
         """The terms of a variable's model, and those that the plan lists but its place rules out."""
@@ -270,12 +299,3 @@ class Layout:
     @cached_property
     def _plain(self) -> dict[str, Term]:
         return {name: self.bound([quoted(name)])[0] for name in self.usable}
-
-
-def _with_count_outcome(plan: Plan, table: pd.DataFrame) -> Plan:
-    """A Poisson outcome is a count, however few values it takes."""
-    if plan.analysis is None or plan.analysis.family != "poisson":
-        return plan
-    outcome = parse_formula(plan.analysis.formula).outcome[0]
-    is_open = outcome.kind == "name" and outcome.value in table and plan.variable(outcome.value).kind is None
-    return plan.with_variable(outcome.value, kind="count") if is_open else plan

@@ -5,12 +5,34 @@ from __future__ import annotations
 import math
 
 import numpy as np
+import pandas as pd
 
 from mice_core.arrays import Array
 from mice_core.columns import Column
 from mice_core.errors import InputError, did_you_mean
+from mice_core.formula import parse_formula
 from mice_core.models import MODELS, Model, Support, TwoPart
-from mice_core.plan import Variable
+from mice_core.plan import Plan, Variable
+
+
+def with_implied_kinds(plan: Plan, table: pd.DataFrame) -> Plan:
+    """What the analysis says of open kinds: a Poisson outcome is a count, and numbers only used in C(...) are codes."""
+    if plan.analysis is None or not isinstance(table, pd.DataFrame):
+        return plan
+    formula, kinds = parse_formula(plan.analysis.formula), {}
+    factors = [factor for term in formula.terms for factor in term]
+    categories = [factor for factor in factors if factor.kind == "call" and factor.value in ("C", "factor")]
+    as_numbers = {name for node in (*factors, *formula.offsets) if node not in categories for name in node.names}
+    for name in (name for node in categories for name in node.names if name not in as_numbers):
+        variable, series = plan.variable(name), table.get(name)
+        is_free = not (variable.levels or variable.derived)
+        is_free &= variable.model not in MODELS or "nominal" in MODELS[str(variable.model)].kinds
+        if is_free and isinstance(series, pd.Series) and series.dtype.kind in "iuf" and series.nunique() > 2:
+            kinds[name] = "nominal"
+    if plan.analysis.family == "poisson" and formula.outcome[0].kind == "name" and formula.outcome[0].value in table:
+        kinds[formula.outcome[0].value] = "count"
+    changes = {name: {"kind": kind} for name, kind in kinds.items() if plan.variable(name).kind is None}
+    return plan.updated({"variables": changes}) if changes else plan
 
 
 def support_of(column: Column, variable: Variable) -> Support:

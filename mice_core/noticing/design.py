@@ -34,8 +34,7 @@ def clusters(view: View) -> Iterator[Finding]:
         if counts.max() == 1 or column.name == view.plan.by:
             continue
         if column.is_identifier and not is_named:
-            if len(counts) >= _FEWEST_CLUSTERS or counts.mean() <= 5:  # a few large groups are a category's codes
-                yield _repeated(column, view)
+            yield _repeated(column, view)
         elif is_named and len(counts) >= _FEWEST_CLUSTERS and (alike := _most_alike(column, view)):
             message = (
                 f"The rows fall into {len(counts):,} groups by '{column.name}', and those of one group are alike in "

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from mice_core.findings import Finding, Severity
+from mice_core.names import UNORDERED
 from mice_core.noticing.view import Seen, View, written
 
 _LIMIT = re.compile(r"\s*([<>≤≥])=?\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d\d?)?)\s*")
@@ -40,6 +41,24 @@ def _asked(column: Seen, codes: list[Any], evidence: str, severity: Severity) ->
     return Finding(
         column.name, "missing_code", severity, f"'{column.name}' holds {shown}, and {evidence}. {question}", remedy
     )
+
+
+def coded_categories(view: View) -> Iterator[Finding]:
+    analysis = view.plan.analysis
+    for column in view.numeric:
+        distinct, counts = column.tally
+        is_coded = 3 <= len(distinct) <= 60 and column.step >= 1 and counts.mean() >= 5
+        is_answered = any(map(column.states, ("kind", "levels", "model"))) or column.name == view.plan.by
+        if analysis and not is_answered:
+            as_category = rf"\b(C|factor)\(\s*`?{re.escape(column.name)}`?\s*[,)]"
+            is_answered = column.name == analysis.cluster or bool(re.search(as_category, analysis.formula))
+        if is_coded and UNORDERED.search(column.name) and not is_answered:
+            message = (
+                f"'{column.name}' holds {len(distinct)} numbers, from {distinct[0]:g} to {distinct[-1]:g}."
+                " Are they codes of categories in no order? As numbers, they enter every model as one straight line."
+            )
+            remedy = column.remedy("Treat it as nominal, with a coefficient for each level.", kind="nominal")
+            yield Finding(column.name, "coded_category", "caution", message, remedy)
 
 
 def written_limits(view: View) -> Iterator[Finding]:

@@ -10,12 +10,22 @@ from mice_core.findings import Finding, ranked
 from mice_core.noticing.conditions import column_bounds, skip_patterns
 from mice_core.noticing.derived import derived_variables, relations
 from mice_core.noticing.design import clusters, survey_weights
-from mice_core.noticing.entries import missing_codes, written_limits
+from mice_core.noticing.entries import coded_categories, missing_codes, written_limits
 from mice_core.noticing.piles import detection_limits, heaping, top_codes
 from mice_core.noticing.view import View
 from mice_core.plan import Plan
 
-_CHECKS = (missing_codes, written_limits, detection_limits, top_codes, heaping, skip_patterns, clusters, survey_weights)
+_CHECKS = (
+    missing_codes,
+    coded_categories,
+    written_limits,
+    detection_limits,
+    top_codes,
+    heaping,
+    skip_patterns,
+    clusters,
+    survey_weights,
+)
 
 
 def notice(table: pd.DataFrame, plan: Plan | None = None) -> list[Finding]:

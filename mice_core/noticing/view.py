@@ -12,7 +12,7 @@ import pandas as pd
 
 from mice_core.arrays import Array
 from mice_core.findings import Remedy
-from mice_core.names import IDENTIFIER
+from mice_core.names import IDENTIFIER, TIME
 from mice_core.noticing.codes import suspect_codes
 from mice_core.plan import Plan, Variable
 
@@ -50,9 +50,7 @@ class Seen:
 
     @property
     def is_identifier(self) -> bool:
-        if IDENTIFIER.search(self.name):
-            return len(self.tally[0]) > 2 and self.step >= 1
-        return len(self.values) >= 20 and all((np.diff(part) == 1).all() for part in (self.values[:20], self.values))
+        return is_identifier(self.name, self.values)
 
     def states(self, key: str) -> bool:
         """Whether the user has answered this key. A guess of `suggest` is no answer."""
@@ -116,6 +114,16 @@ def _numbers_among(distinct: pd.Index) -> Array | None:
         if is_label or np.isfinite(numbers).sum() <= max(5, 2 * is_word.sum()):
             return None
     return numbers
+
+
+def is_identifier(name: str, values: Array) -> bool:
+    """Named like one, unless it codes a few large groups; or numbering the rows in order, unless it counts time."""
+    if IDENTIFIER.search(name):
+        distinct = np.unique(observed := values[~np.isnan(values)])
+        is_category = len(distinct) <= 2 or (len(distinct) < 10 and len(observed) > 5 * len(distinct))
+        return np.array_equal(distinct, np.rint(distinct)) and not is_category
+    is_numbering = len(values) >= 20 and all((np.diff(part) == 1).all() for part in (values[:20], values))
+    return is_numbering and not TIME.search(name)
 
 
 def resolution(distinct: Array) -> float:

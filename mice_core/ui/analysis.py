@@ -56,10 +56,10 @@ def fields(layout: Layout, formula: str, family: Family, state: Callable[[str, F
 
 @st.dialog("Build the analysis", width="medium")
 def _picker(layout: Layout, state: Callable[[str, Family], None]) -> None:
-    names, planned = layout.usable, layout.analysis
+    names, planned, labelled = layout.usable, layout.analysis, widgets.labelled()
     left, right = st.columns(2)
     first = planned.formula.outcome_names[0] if planned else None
-    outcome = left.selectbox("Outcome", names, names.index(first) if first in names else None)
+    outcome = left.selectbox("Outcome", names, names.index(first) if first in names else None, labelled)
     if outcome is None:
         return
     families = _families_for(layout.columns[outcome])
@@ -68,7 +68,7 @@ def _picker(layout: Layout, state: Callable[[str, Family], None]) -> None:
     response, taken = _response(layout, outcome, family)
     others = [name for name in names if name not in taken]
     known = [name for name in (planned.formula.covariate_names if planned else ()) if name in others]
-    predictors = st.multiselect("Predictors: the exposure, and what you adjust for", others, known)
+    predictors = st.multiselect("Predictors: the exposure, and what you adjust for", others, known, labelled)
     numbers = [name for name in predictors if not layout.columns[name].levels]
     left, right = st.columns(2)
     held = planned.formula.predictors if planned else ()
@@ -104,7 +104,7 @@ def _response(layout: Layout, outcome: str, family: Family) -> tuple[str, list[s
     if family == "logistic":
         column = layout.columns[outcome]
         level = _event(column, st)
-        is_plain = column.levels[1:] == (level,)  # of two levels, the second is the event anyway
+        is_plain = column.levels.index(level) == column.event
         return (quoted(outcome) if is_plain else f"I({quoted(outcome)} == {level!r})"), [outcome]
     if family == "cox":
         left, right = st.columns(2)
@@ -116,7 +116,8 @@ def _response(layout: Layout, outcome: str, family: Family) -> tuple[str, list[s
 
 
 def _event(column: Column, area: Any) -> Level:
-    return area.selectbox("The event is", column.levels, len(column.levels) - 1, format_func=str)
+    usual = len(column.levels) - 1 if column.event is None else column.event
+    return area.selectbox("The event is", column.levels, usual, format_func=str)
 
 
 def planned(layout: Layout) -> None:

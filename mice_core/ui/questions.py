@@ -16,7 +16,7 @@ from mice_core.tables import to_wide
 from mice_core.ui import jobs, session, widgets
 from mice_core.ui.text import code, counted, literal
 
-_ASKED_HERE = ("missing_code", "repeated_identifier", "cluster", "survey_weight")  # the rest are about support
+_ASKED_HERE = ("missing_code", "repeated_identifier", "cluster", "survey_weight", "coded_category")
 _MOST_SHOWN = 3
 
 

@@ -9,14 +9,16 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from mice_core.advice import reopened, suggest
+from mice_core.advice import suggest
 from mice_core.advice.answers import applied
+from mice_core.errors import InputError
 from mice_core.findings import Remedy
 from mice_core.joint import Layout
 from mice_core.plan import Plan
 from mice_core.result import Result, impute
 from mice_core.study import Study
 from mice_core.ui import jobs, navigation, visitor
+from mice_core.ui.text import literal
 
 T = TypeVar("T")
 IMPUTING = "Imputing"
@@ -52,8 +54,6 @@ def update(**changes: Any) -> Study:
 def apply(remedy: Remedy) -> None:
     now = require_table()
     plan = applied(now.table, now.plan, remedy)
-    if "formula" in remedy.changes.get("analysis", {}):  # what was suggested for another analysis no longer holds
-        plan = reopened(plan)
     update(plan=plan, settings=replace(now.settings, **remedy.settings))
 
 
@@ -125,9 +125,10 @@ def require_result() -> Result:
     """The imputations, under a warning if they are out of date. Without any, the page ends and offers to impute."""
     require_table()
     await_imputing()
-    now = require_table()
+    now, has_failed = require_table(), tell_failure()
     if now.result is None:
-        st.info("Nothing has been imputed yet. This page needs the imputations.", icon=":material/hourglass_empty:")
+        if not has_failed:
+            st.info("Nothing has been imputed yet. This page needs the imputations.", icon=":material/hourglass_empty:")
         with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
             st.button("Impute now", type="primary", on_click=start_imputing)
             navigation.link("impute", "See the settings first")
@@ -160,12 +161,27 @@ def start_imputing(**settings: int) -> None:
             me.hold(replace(me.study, result=result, plan=plan if me.study.plan == now.plan else me.study.plan))
 
     jobs.start(IMPUTING, work)
+    notes().pop("failed run", None)
 
 
 def await_imputing() -> None:
     """If imputations are under way, show their progress until they end."""
     me = visitor.current()
     with st.container():
-        if IMPUTING in me.jobs and not jobs.wait(IMPUTING):
-            me.jobs.pop(IMPUTING, None)
-            st.toast("Imputing was cancelled. Nothing has changed.")
+        try:
+            if IMPUTING in me.jobs and not jobs.wait(IMPUTING):
+                me.jobs.pop(IMPUTING, None)
+                st.toast("Imputing was cancelled. Nothing has changed.")
+        except InputError as error:
+            notes()["failed run"] = str(error)
+
+
+def tell_failure() -> bool:
+    """If the last run failed, say why. The cause stays on show until another run starts."""
+    cause = notes().get("failed run")
+    with st.container():
+        if cause:
+            with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+                st.error(f"**The last run failed.** {literal(cause)}", icon=":material/error:")
+                navigation.link("models", "See the models")
+    return bool(cause)
