@@ -128,3 +128,38 @@ def test_adopting_another_analysis_suggests_afresh(rng):
     assert mc.suggest(table, finding.remedy.apply(result.plan)) == mc.suggest(
         table, planned("z ~ I(x**3)", family="linear")
     )
+
+
+@pytest.mark.parametrize("function", ["log", "log10", "log1p"])
+def test_a_logged_copy_follows_its_source(rng, function):
+    x = rng.normal(size=N)
+    crp = np.exp(rng.normal(x + 2)).round(3)
+    table = pd.DataFrame({"x": x, "crp": np.where(rng.random(N) < expit(x - 1), np.nan, crp)})
+    table["log_crp"] = getattr(np, function)(table.crp).round(4)
+    result = mc.impute(table, planned("log_crp ~ x"), **QUICK)
+    completed = result.completed(0)
+    assert np.allclose(completed.log_crp, getattr(np, function)(completed.crp), atol=1e-4)
+    assert result.pool().estimate["x"] == pytest.approx(np.polyfit(x, getattr(np, function)(crp), 1)[0], rel=0.06)
+
+
+def test_a_top_coded_count_stays_whole(rng):
+    table = pd.DataFrame({"x": rng.normal(size=300), "children": np.minimum(rng.poisson(3, 300), 5)})
+    children = mc.impute(table, {"variables": {"children": {"top_code": 5}}}, **QUICK).completed(0).children
+    assert children.dtype.kind == "i" and children.max() > 5
+
+
+def kinds_found(table, plan):
+    return {finding.kind for finding in mc.impute(table, plan, **QUICK).check()}
+
+
+def test_errors_that_are_too_small_are_a_finding(rng):
+    x = rng.normal(size=400)
+    table = pd.DataFrame({"id": range(400), "x": x, "visits": rng.poisson(np.exp(1 + x / 3))})
+    plan = planned("visits ~ x", family="poisson")
+    assert "overdispersion" not in kinds_found(table, plan)
+    table["visits"] = rng.poisson(np.exp(1 + x / 3) * rng.gamma(1, size=400))
+    assert "overdispersion" in kinds_found(table, plan)
+    table["x"] = table.x.mask(rng.random(400) < 0.3)
+    robust = planned("visits ~ x", family="poisson", cluster="id")
+    assert kinds_found(table, robust).isdisjoint({"overdispersion", "single_level"})
+    assert "single_level" in kinds_found(table.assign(id=table.id // 10), robust)

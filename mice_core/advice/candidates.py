@@ -81,6 +81,8 @@ def keeps_form(layout: Layout, model: Model) -> bool:
     """Whether, as the outcome's model, its mean has the form that the planned analysis assumes."""
     assert layout.analysis
     response, family = layout.analysis.response, layout.analysis.family
+    computed = layout.derived.get(response.value) if response.operation == "column" else None
+    response = computed if computed and computed.operation.startswith("log") else response
     if response.operation in ("log", "log2", "log10"):
         return isinstance(model, LogNormal)
     if response.operation not in ("column", "level", "+", "-") and not layout.models_a_binary_column:

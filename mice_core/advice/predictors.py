@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from mice_core.arrays import Array
+from mice_core.evidence import normal_scores
 from mice_core.joint import Layout
 
 _CASES_PER_COLUMN = 6
@@ -41,7 +41,7 @@ class Screen:
             if column.kind == "nominal":
                 block = np.equal.outer(np.arange(1, len(column.levels)), column.values).astype(float)
             else:
-                block = _normal_scores(column.values)[None]
+                block = normal_scores(column.values)[None]
             block[:, column.missing] = 0
             block -= block.sum(axis=1, keepdims=True) / max((~column.missing).sum(), 1)
             blocks[name] = block * ~column.missing
@@ -117,9 +117,5 @@ class Screen:
         # For survival, the event less the cumulative hazard: a martingale residual.
         is_survival = layout.analysis.family == "cox"
         rank = pd.Series(np.abs(response)).rank().to_numpy() / (rows.sum() + 1)
-        y = (response > 0) + np.mean(response[rows] > 0) * np.log1p(-rank) if is_survival else _normal_scores(response)
+        y = (response > 0) + np.mean(response[rows] > 0) * np.log1p(-rank) if is_survival else normal_scores(response)
         return self.ordered(y[None], rows, layout.analysis.formula.covariate_names, others)
-
-
-def _normal_scores(values: Array) -> Array:
-    return ndtri(pd.Series(values).rank().to_numpy() / (np.sum(~np.isnan(values)) + 1))

@@ -9,9 +9,10 @@ import numpy as np
 
 from mice_core.advice import Advisor
 from mice_core.checks.options import listed_predictors
-from mice_core.checks.run import Refit, counted, gap_share, listing, severity_of
+from mice_core.checks.run import Refit, gap_share, severity_of
 from mice_core.findings import Finding, Remedy
 from mice_core.joint import Factor
+from mice_core.words import counted, listing
 
 _FEWEST_PER_COEFFICIENT = 3
 _FEWEST_POSITIVE = 15

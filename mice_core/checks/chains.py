@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mice_core.checks.run import Run, counted, listing
+from mice_core.checks.run import Run
 from mice_core.errors import InputError
 from mice_core.findings import Finding, Remedy, Severity
+from mice_core.words import counted, listing
 
 _MOST_ITERATIONS = 5_000
 _MOST_IMPUTATIONS = 1_000

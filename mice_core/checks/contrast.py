@@ -17,10 +17,11 @@ import pandas as pd
 from mice_core.advice.heldout import some
 from mice_core.arrays import Array
 from mice_core.checks.groups import CHANCE, FEWEST_SHOWN, Groups
-from mice_core.checks.run import Refit, Run, generator, percent
+from mice_core.checks.run import Refit, Run, generator
 from mice_core.errors import InputError, did_you_mean
 from mice_core.evidence import chance_of_missing, piles
 from mice_core.sampler.chain import one_thread
+from mice_core.words import percent
 
 OBSERVED, IMPUTED = "Observed", "Imputed"
 POOLED = 0  # in the place of an imputation's number

@@ -6,10 +6,11 @@ from collections.abc import Collection
 
 from mice_core.checks.diagnosis import FEWEST_ROWS, Diagnosis, Fault
 from mice_core.checks.options import Keys, use_model
-from mice_core.checks.run import Refit, gap_share, listing, number, percent, severity_of
+from mice_core.checks.run import Refit, gap_share, severity_of
 from mice_core.findings import Finding, Remedy, ranked
 from mice_core.joint import Factor, Layout
 from mice_core.joint.parts import RESPONSE
+from mice_core.words import listing, number, percent
 
 FIT_KINDS = ("curvature", "spread", "shape", "omitted_predictor", "point_mass", "flattened_term")
 _FALSE_ALARMS = 0.01  # for each kind of symptom, over all of a run's models

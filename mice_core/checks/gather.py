@@ -10,6 +10,7 @@ import numpy as np
 from mice_core.advice.comparison import MODEL_KEYS
 from mice_core.checks.capacity import capacity_findings
 from mice_core.checks.chains import too_few_imputations, unsettled
+from mice_core.checks.errors import overdispersion, single_level
 from mice_core.checks.fit import fit_findings
 from mice_core.checks.ranges import extrapolation, range_findings, truncation
 from mice_core.checks.record import MISSING_AT_RANDOM, record
@@ -27,6 +28,7 @@ _SIGNS_OF_FAMILY = ("impossible_values", "implausible_range", "extreme_values", 
 def check(run: Run) -> list[Finding]:
     """Findings, the most serious first."""
     findings = [*record(run), *(_question(run, found) for found in notice(run.table, run.plan))]
+    findings += [*single_level(run), *overdispersion(run)]
     if run.joint.steps:
         with one_thread(), np.errstate(all="ignore"):
             findings += [*_merged(list(_on_models(run))), *unsettled(run), *too_few_imputations(run)]

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mice_core.arrays import Array
-from mice_core.checks.run import number
 from mice_core.columns import Column
+from mice_core.words import number
 
 CHANCE = "\0chance"  # in the place of a column's name
 FEWEST_SHOWN = 5  # rows behind any figure that is safe to send

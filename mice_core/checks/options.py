@@ -9,10 +9,10 @@ from mice_core.advice import with_support
 from mice_core.advice.candidates import Candidate, adaptable, candidates
 from mice_core.advice.comparison import MODEL_KEYS
 from mice_core.advice.mean_function import MeanFunction
-from mice_core.checks.run import number
 from mice_core.findings import Remedy
 from mice_core.formula import quoted
 from mice_core.joint import Factor, Layout, model_for
+from mice_core.words import number
 
 Keys = dict[str, Any]
 

@@ -10,12 +10,13 @@ import numpy as np
 from mice_core.advice.heldout import some
 from mice_core.arrays import Array
 from mice_core.checks.options import safer_model
-from mice_core.checks.run import Refit, Run, counted, gap_share, number, percent, severity_of
+from mice_core.checks.run import Refit, Run, gap_share, severity_of
 from mice_core.evidence import chance_of_missing
 from mice_core.findings import Finding, Remedy, Severity
 from mice_core.joint import Step, support_of
 from mice_core.models import Distribution, Restricted
 from mice_core.sampler import Conditional
+from mice_core.words import counted, number, percent
 
 _FAR = 0.5  # beyond the observed range, as a share of it
 _WILD = 10.0

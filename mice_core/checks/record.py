@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mice_core.checks.run import Run, counted
+from mice_core.checks.run import Run
 from mice_core.findings import Finding, Remedy
+from mice_core.words import counted
 
 MISSING_AT_RANDOM = Finding(
     None,

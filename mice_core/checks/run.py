@@ -111,20 +111,3 @@ def gap_share(layout: Layout, name: str) -> float:
 def severity_of(share: float, is_large: bool) -> Severity:
     """A fault matters by its own size and by the `share` of rows that it reaches."""
     return "note" if share < _FEW_GAPS else "problem" if is_large and share >= _MANY_GAPS else "caution"
-
-
-def number(value: float) -> str:
-    return f"{value:,.0f}" if 1_000 <= abs(value) < 1e12 else f"{value + 0:.3g}"
-
-
-def percent(share: float) -> str:
-    return "under 0.1%" if 0 < share < 0.001 else f"{share:.1%}" if 0 < share < 0.095 else f"{share:.0%}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def listing(names: list[str], most: int = 5) -> str:
-    shown = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

@@ -10,13 +10,14 @@ from scipy.special import chdtrc
 
 from mice_core.advice.heldout import some
 from mice_core.checks.options import go_compatible
-from mice_core.checks.run import Refit, gap_share, generator, number, percent, redrawn, severity_of
+from mice_core.checks.run import Refit, gap_share, generator, redrawn, severity_of
 from mice_core.errors import InputError
 from mice_core.findings import Finding, ranked
 from mice_core.formula import AnalysisModel, Term
 from mice_core.inference import Estimate, fit_analysis, unrepresented
 from mice_core.inference.represented import holds
 from mice_core.joint import Layout
+from mice_core.words import number, percent
 
 _REDRAWS = 5
 _MOST_ROWS = 5_000

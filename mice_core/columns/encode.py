@@ -82,6 +82,8 @@ def _from_numbers(name: str, values: Array, variable: Variable, censored: Array 
     inferred = kind_of_numbers(observed) if observed.size and censored is None else "continuous"
     if inferred != "binary" and IDENTIFIER.search(name) and is_whole(observed) and not is_identifier(name, values):
         inferred = "nominal"  # the codes of a few large groups
+    if inferred == "ordinal" and variable.top_code is not None and observed.min() >= 0:
+        inferred = "count"  # it stops short only because of "five or more"
     kind = _stated_kind(variable, inferred)
     if kind in CATEGORICAL:
         present = [int(value) if value.is_integer() else value for value in np.unique(observed).tolist()]

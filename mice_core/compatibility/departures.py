@@ -7,10 +7,10 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtri, ndtri
+from scipy.special import chdtri
 
 from mice_core.arrays import Array
-from mice_core.evidence import design_of
+from mice_core.evidence import design_of, normal_scores
 from mice_core.formula import Term, Values
 from mice_core.joint import Layout
 from mice_core.joint.parts import RESPONSE
@@ -56,7 +56,7 @@ class PlannedFit:
         if self.layout.columns[name].kind in ("nominal", "binary"):
             commonest = np.argsort(-np.bincount(values.astype(int)), kind="stable")[1 : _MOST_LEVELS + 1]
             return np.equal.outer(commonest, values).astype(float)
-        return ndtri(pd.Series(values).rank().to_numpy() / (len(values) + 1))[None]
+        return normal_scores(values)[None]
 
     def further_terms(self) -> Iterator[tuple[str, Array]]:
         assert self.layout.analysis

@@ -14,6 +14,7 @@ from mice_core.compatibility.representation import LINK, LOST, NOT_SHOWN, OUTCOM
 from mice_core.findings import Remedy
 from mice_core.joint import Joint, Layout
 from mice_core.joint.parts import RESPONSE
+from mice_core.words import listing
 
 Label = Literal["compatible by construction", "compatible by derivation", "in conflict", "unknown"]
 _MOST_MOVED = 3
@@ -163,6 +164,4 @@ def caveats(layout: Layout, pairs: pd.DataFrame, auxiliaries: pd.DataFrame) -> I
 
 
 def _listed(names: Iterable[str]) -> str:
-    distinct = list(dict.fromkeys(names))
-    shown = distinct if len(distinct) <= 4 else [*distinct[:3], f"{len(distinct) - 3} others"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+    return listing(dict.fromkeys(names), 4)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from scipy.special import expit
+import pandas as pd
+from scipy.special import expit, ndtri
 
 from mice_core.arrays import Array
 from mice_core.formula import Term, Values, quoted
@@ -63,3 +64,8 @@ def chance_of_missing(layout: Layout, step: Step, values: Values, rows: Array) -
     design = design_of(plain_terms(layout, (n for n in dict.fromkeys(names) if n not in barred)), values, rows)
     is_missing = layout.gaps(name) & ~layout.columns[name].is_censored
     return expit(design.predict(Logistic().fit(design, is_missing[rows].astype(float)).coefficients[0]))
+
+
+def normal_scores(values: Array) -> Array:
+    """By rank, so that a few wild values decide nothing. Gaps stay gaps."""
+    return ndtri(pd.Series(values).rank().to_numpy() / (np.sum(~np.isnan(values)) + 1))

@@ -1,4 +1,4 @@
-"""Columns that are computed from others: totals, differences, changes of unit, ratios and products."""
+"""Columns that are computed from others: totals, differences, changes of unit, ratios, products and logarithms."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from mice_core.noticing.view import Seen, View, mentions, written
 _COMPUTED = re.compile(
     r"(?i)(^|[\W_])(bmi|ratio|index|per|rate|sum|mean|avg|gain|loss|sq)($|[\W_\d])|total|change|diff|delta"
 )
+_LOGGED = re.compile(r"(?i)log|(^|[\W_])(ln|lg)|ln$")
 _AGREEING = 0.98  # of the rows: the rest may be typing errors
 _FIT_ROWS = 2000
 
@@ -43,8 +44,9 @@ def relations(view: View) -> list[Relation]:
         ([view.numeric[i] for i in found], _sum) for found in dict.fromkeys(dependent_sets(view.sampled(view.numeric)))
     ]
     products = [([positive[i] for i in found], _product) for found in dict.fromkeys(dependent_sets(logs))]
+    logged = [(pair, _logarithm) for pair in _logged_pairs(view, positive, sample)]
     kept: dict[str, Relation] = {}
-    for members, form in sorted(sums + products, key=lambda candidate: len(candidate[0])):
+    for members, form in sorted(logged + sums + products, key=lambda candidate: len(candidate[0])):
         names = {member.name for member in members}
         if all(len(member.tally[0]) == 2 for member in members) or _follows(names, kept):
             continue
@@ -53,6 +55,15 @@ def relations(view: View) -> list[Relation]:
         if relation and is_new and not any(relation.target.name in _roots(s.name, kept) for s in relation.sources):
             kept[relation.target.name] = relation
     return list(kept.values())
+
+
+def _logged_pairs(view: View, positive: list[Seen], sample: Array) -> Iterator[list[Seen]]:
+    """A column that is named like a logarithm, with each that sorts the rows as it does."""
+    for target in (column for column in view.numeric if _LOGGED.search(column.name) and len(column.tally[0]) > 2):
+        steps = np.diff(target.values[view.sample]) * np.diff(sample, axis=1)
+        rising, falling = (steps > 0).sum(axis=1), (steps < 0).sum(axis=1)
+        alike = np.flatnonzero((rising >= 8) & (falling <= 0.05 * rising))
+        yield from ([positive[i], target] for i in alike if positive[i] is not target)
 
 
 def _roots(name: str, kept: dict[str, Relation]) -> set[str]:
@@ -164,6 +175,13 @@ def _product(members: list[Seen], values: Array) -> Iterator[Attempt]:
         computed = constant * np.prod(values[others].T ** powers, axis=1)
         slack = np.nansum(np.abs(powers) * steps * computed[:, None] / values[others].T, axis=1)
         yield target, (_scaled(constant, above) if above else written(constant)) + below, computed, slack
+
+
+def _logarithm(members: list[Seen], values: Array) -> Iterator[Attempt]:
+    for name in ("log", "log10", "log2", "log1p"):
+        computed, rounded = getattr(np, name)([values[0], values[0] + members[0].step / 2])
+        if np.isfinite(computed).all():
+            yield 1, f"{name}({quoted(members[0].name)})", computed, rounded - computed
 
 
 def _simplest(value: float, tolerance: float) -> float:

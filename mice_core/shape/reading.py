@@ -10,6 +10,7 @@ import numpy as np
 from mice_core.arrays import Array
 from mice_core.shape.pictures import IN_USE, Picture, Shape
 from mice_core.shape.residuals import Departure, Groups, distance_from_normal, moment
+from mice_core.words import listing
 
 FEWEST = 30  # observed values from which a shape can be read
 _ERRORS = 3.0  # standard errors
@@ -56,7 +57,7 @@ class Faults:
         return [fault for fault in (self.shape, self.spread, self.impossible) if fault]
 
     def __str__(self) -> str:
-        drift = [f"mean drifts with {_listed(self.drifts)}"] if self.drifts else []
+        drift = [f"mean drifts with {listing(self.drifts)}"] if self.drifts else []
         return "; ".join([*self.of_family, *drift]) or "bell-shaped, with even spread"
 
 
@@ -113,7 +114,7 @@ def at_a_glance(shape: Shape) -> dict[str, str]:
     faults = Faults.of(shape, in_use) if in_use else None
     wrong = [str(faults)] if faults and (faults.of_family or faults.drifts) else []
     if missed := missed_shares(shape):
-        wrong.append(f"shares missed along {_listed(missed)}")
+        wrong.append(f"shares missed along {listing(missed)}")
     return {
         "histogram": histogram_in_words(shape),
         "plain": str(Faults.of(shape, plain)) if plain else "",
@@ -138,11 +139,11 @@ def reading(shape: Shape) -> Reading:
         remarks.append(f"Under its model, {shape.step.own.model.label}: {left}.")
     drifts = in_use.drifts if in_use else faults[best].drifts if best else ()
     if curved := [other for other in drifts if other in shape.terms]:
-        remarks.append(f"The mean bends along {_listed(curved)}. That calls for a curved term, not for another scale.")
+        remarks.append(f"The mean bends along {listing(curved)}. That calls for a curved term, not for another scale.")
     if omitted := [other for other in (*drifts, *missed) if other not in shape.terms]:
-        remarks.append(f"The model leaves out {_listed(list(dict.fromkeys(omitted)))}, which would help to predict it.")
+        remarks.append(f"The model leaves out {listing(dict.fromkeys(omitted))}, which would help to predict it.")
     if missed:
-        remarks.append(f"The model misjudges the shares along {_listed(missed)}.")
+        remarks.append(f"The model misjudges the shares along {listing(missed)}.")
     telling = [*drifts, *missed, *(faults[best].widens if best else ())]
     with np.errstate(all="ignore"):
         y, values = shape.y[shape.is_known], shape.space.values
@@ -192,7 +193,3 @@ def _clear(departures: dict[str, Departure], size: float) -> tuple[str, ...]:
         name for name, found in departures.items() if found.size > size and found.p_value * len(departures) < _P_VALUE
     ]
     return tuple(sorted(clear, key=lambda name: -departures[name].size))
-
-
-def _listed(names: list[str] | tuple[str, ...]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")

@@ -6,11 +6,11 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from mice_core.checks.run import listing
 from mice_core.joint import Layout
 from mice_core.models import MODELS
 from mice_core.plan import Analysis, Plan, Sensitivity
 from mice_core.sampler import Settling
+from mice_core.words import listing
 
 REGRESSIONS = {"linear": "linear", "logistic": "logistic", "poisson": "Poisson", "cox": "Cox"}
 PLACES = {
@@ -39,7 +39,7 @@ _KEYS = {
 
 
 def joined(words: Iterable[object], most: int = 30) -> str:
-    return listing([str(word) for word in words], most)
+    return listing(words, most)
 
 
 def analysis_in_words(layout: Layout) -> str:
