@@ -42,7 +42,8 @@ def candidates(layout: Layout, name: str) -> list[Candidate]:
     observed = column.values[seen]
     found = [] if column.levels else piles(observed)
     clear = tuple(pile.value for pile in found if pile.is_clear)
-    masses = tuple(pile.value for pile in found)
+    on_bounds = [bound for bound in variable.bounds if column.kind == "continuous" and (observed == bound).sum() >= 3]
+    masses = tuple(sorted({*(pile.value for pile in found), *on_bounds}))
     if variable.point_masses is not None:
         clear = masses = variable.point_masses
     suited = {key: model for key, model in MODELS.items() if column.kind in model.kinds}

@@ -14,6 +14,7 @@ from mice_core.joint import Layout
 
 _CASES_PER_COLUMN = 6
 _MOST_COLUMNS = 40
+_USEFUL = 2.3  # among many columns, a lower z statistic lets in noise that then passes for signal
 _CAUSE = 3.0  # the z statistic above which a column counts as a cause of missingness
 
 
@@ -102,7 +103,7 @@ class Screen:
         causes = self.causes(name) if name in layout.incomplete else []
         left -= sum(map(layout.width, chosen))
         for other in sorted(useful, key=lambda other: other not in causes):
-            if layout.width(other) <= left and (other in causes or useful[other] > 1):
+            if layout.width(other) <= left and (other in causes or useful[other] > _USEFUL):
                 chosen.append(other)
                 left -= layout.width(other)
         return [other for other in allowed if other in chosen]

@@ -139,7 +139,9 @@ class Restricted(Distribution):
         return log_mass(a, b)
 
     def log_density(self, y: Array) -> Array:
-        return np.where((y >= self.lower) & (y <= self.upper), self.base.log_density(y) - self.log_kept, -np.inf)
+        # With the bounds hundreds of deviations out, the difference below is only rounding, and can be huge.
+        is_possible = (y >= self.lower) & (y <= self.upper) & (self.log_kept > -1e5)
+        return np.where(is_possible, self.base.log_density(y) - self.log_kept, -np.inf)
 
     @np.errstate(all="ignore")
     def _rescored(self, z: Array) -> Array:

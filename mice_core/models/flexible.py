@@ -54,6 +54,9 @@ class Scores(Scale):
         level = math.log(counts.sum() / max(products.sum(), 1e-300)) / 2
         posterior = newton(objective, np.full(len(counts), level), _SMOOTHNESS * steps.T @ steps, rng is not None)
         slopes = np.exp(posterior.draw(rng)) / unit
+        # Beyond the data nothing is known of a tail, so it is taken to be no heavier than the middle suggests.
+        typical = np.average(slopes, weights=counts)
+        knots, slopes = edges, np.concatenate([[max(slopes[0], typical)], slopes, [max(slopes[-1], typical)]])
         intercepts = np.concatenate([[0], np.cumsum((slopes[:-1] - slopes[1:]) * knots)]) - slopes[0] * knots[0]
         return cls(base, knots, slopes, intercepts)
 

@@ -172,7 +172,8 @@ class Spread:
         if len(coefficients) == 1:
             return cls(float(coefficients[0]), float(coefficients[0]))
         index = np.sort(design.predict(coefficients))
-        low, middle, high = index[[len(index) // 100, len(index) // 2, -1]].tolist()
+        low, middle, usual, high = index[[len(index) // 100, len(index) // 2, -1 - len(index) // 50, -1]].tolist()
+        high = min(high, 2 * usual - middle)  # an imputed outlier must not widen its own next draw without end
         if not math.isfinite(high - low):
             raise FloatingPointError("the spread is not finite")
         return cls(low, high + min((high - middle) / 2, 0.5))

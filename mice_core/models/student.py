@@ -56,7 +56,7 @@ class Student(Model):
         standard = (y - centre) / unit
 
         def terms(indices: list[Array]) -> Any:
-            sd, df = math.exp(indices[1][0]), _df(indices[2][0])
+            sd, df = math.exp(min(max(indices[1][0], -100), 100)), _df(indices[2][0])
             t = (standard - indices[0]) / sd
             weight, stretch = (df + 1) / (df + t * t), df - 2
             by_df = special.digamma((df + 1) / 2) - special.digamma(df / 2) - np.log1p(t * t / df)
