@@ -60,7 +60,7 @@ if gaps.open:
         columns.gaps(layout)
 if kinds.open:
     with kinds:
-        columns.editor(layout, study.table.attrs.get("labels", {}))
+        columns.editor(layout)
 if preview.open:
     with preview:
         reading.preview(study.table)

@@ -29,10 +29,13 @@ with st.container(border=True, horizontal=True, vertical_alignment="bottom"):
     setting("Seed", "seed", 0, 2**53 - 1, "The same data, plan and seed give the same numbers.")
     st.button("Impute", type="primary", icon=":material/play_arrow:", on_click=session.start_imputing)
 
+if study.result is None:
+    st.caption("Whatever you have not decided is suggested. You can turn to other pages while it runs.")
+
 session.await_imputing()
 study = session.require_table()
 if study.result is None:
-    st.caption("Whatever you have not decided is suggested. You can turn to other pages while it runs.")
+    session.tell_failure()
     st.stop()
 
 settling.show(session.require_result())

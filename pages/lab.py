@@ -84,7 +84,7 @@ def show(studies: Studies, is_final: bool = False) -> None:
 
 def run(experiment: Experiment, progress: jobs.Report) -> Studies:
     studies = []
-    for study in experiment.run():
+    for study in experiment.run(jobs.call_for_lab):
         studies.append(study)
         progress(len(studies) / experiment.studies, f"{len(studies)} of {experiment.studies} studies", tuple(studies))
     return studies
@@ -112,4 +112,5 @@ with results:
     if not experiment.methods:
         widgets.verdict("note", "Pick at least one method to compare.")
     else:
-        show(jobs.run("Simulating", lambda progress: run(experiment, progress), experiment, show=show), is_final=True)
+        studies = jobs.run("Simulating", lambda progress: run(experiment, progress), experiment, show=show, lane="lab")
+        show(studies, is_final=True)

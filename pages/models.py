@@ -1,6 +1,5 @@
 """Each variable's model: the suggestion and its reason, the candidates, and the user's own choice."""
 
-import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -16,7 +15,13 @@ from mice_core.plan import Plan
 from mice_core.ui import candidates, overview, pilot, session, widgets
 from mice_core.ui.text import code, listed, literal
 
-_IN_THE_HEADER = re.compile(" that respect its support| on held-out rows")  # what every reason says
+# The overview has room for a reason's gist, found by these words. The whole is shown for the variable picked.
+_GISTS = {
+    "was clearly worse)": "A simpler model was clearly worse",
+    "was not clearly worse": "No richer model was clearly better",
+    "too few to compare": "Too few values to compare models",
+    "the one model": "The one model that suits it",
+}
 
 
 def change(revised: Callable[[], Plan]) -> None:
@@ -55,15 +60,16 @@ def doubt(name: str) -> str | None:
 def row(name: str) -> dict[str, Any]:
     variable, objection = layout.plan.variable(name), doubt(name)
     label = model_for(layout.columns[name], variable).label
-    reason = (variable.reason or "The plainest model of its kind.").removeprefix(f"{label} is ")
-    reason = _IN_THE_HEADER.sub("", reason)
+    reason = variable.reason or "The plainest model of its kind"
+    gist = next((gist for words, gist in _GISTS.items() if words in reason), reason)
+    gist += ". Has curves or interactions" * ("its mean needed" in reason)
     if own_keys(variable):
-        reason = f"Your choice, although {objection}." if objection else "Your choice."
+        gist = "Your choice, against advice" if objection else "Your choice"
     return {
         "state": "caution" if objection else "note" if own_keys(variable) else "fine",
         "Variable": name,
         "Model": label,
-        "Reason": reason[0].upper() + reason[1:],
+        "Reason": gist,
     }
 
 
@@ -104,7 +110,7 @@ def edit_predictors() -> None:
     if required:
         st.caption(f"Always included, to keep it compatible with the analysis: {listed(required, most=12)}.")
     if layout.is_compatible and (later := layout.sequence[layout.stage(name) :]):
-        st.caption(f"{listed(later)} cannot be listed: what follows a variable informs it through its own likelihood.")
+        st.caption(f"Also taken into account, through the joint model and so not listed: {listed(later)}.")
 
 
 def edit_model(comparison: Comparison) -> None:

@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from mice_core.ui import downloads, estimates, jobs, navigation, session, widgets
-from mice_core.ui.text import counted
+from mice_core.ui import checking, downloads, estimates, navigation, session, widgets
 
 widgets.header("Results", "Estimates pooled by Rubin's rules, whose intervals carry the uncertainty about the gaps.")
 result = session.require_result()
@@ -30,9 +29,4 @@ if files.open:
 widgets.next_step("sensitivity")
 
 with standing:  # last, so that the estimates need not wait for the checks
-    severities = [finding.severity for finding in jobs.run("Checking", lambda progress: result.check(), result)]
-    if serious := [severity for severity in ("problem", "caution") if severity in severities]:
-        told = " and ".join(counted(severities.count(severity), severity) for severity in serious)
-        with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
-            widgets.verdict(serious[0], f"The checks found **{told}**. Read the findings before you report this.")
-            navigation.link("check", "See the findings")
+    checking.reminder(result)

@@ -116,7 +116,7 @@ rows = [
         "Variable": name,
         "Histogram": glance["histogram"],
         "Residuals of the plainest model": glance["plain"],
-        "Left under its model": glance["in_use"],
+        "Left under its model": glance["in_use"] or "no clear pattern",
     }
     for name, glance in glances.items()
 ]

@@ -111,9 +111,9 @@ def summarise(rows: list[dict[str, Any]]) -> None:
         elif pressing:
             widgets.verdict("caution", f"Only you can answer for {listed(pressing)}.")
         elif unconfirmed:
-            widgets.verdict("note", "No question is open. What is assumed below holds unless you say otherwise.")
+            widgets.verdict("note", "Nothing needs an answer. What is assumed below holds unless you say otherwise.")
         else:
-            widgets.verdict("fine", "No question is open.")
+            widgets.verdict("fine", "Nothing needs an answer.")
         if unconfirmed:
             answer_button(
                 f"Confirm {counted(len(unconfirmed), 'assumption')}",
@@ -155,7 +155,7 @@ names = [
 rows = session.cached("support rows", lambda: [row(name) for name in names], layout, sorted(dismissed))
 if rows:
     summarise(rows)
-    states = overview.overview(rows)
+    states = overview.overview(rows, {"Gaps": 55, "Observed": 110, "Open": 120, "Assumed": 330})
 else:
     widgets.verdict(
         "fine", "No variable has gaps. One with a detection limit or a code for missing may still need them."

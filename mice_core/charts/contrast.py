@@ -200,7 +200,7 @@ def _headings(frame: _Frame, shown: Any, is_narrow: bool) -> Iterator[alt.Chart]
     heading = {"type": "text", "fontSize": 12, "color": MUTED}
     titled = pd.DataFrame({"x": 0, "y": y + _HEADING, "text": text})
     yield frame.draw(heading | {"align": "left", "fontWeight": "bold"}, titled, text="text:N")
-    for is_missed, colour, sign in ((True, SEVERITY["problem"], "▲ "), (False, MUTED, "")):
+    for is_missed, colour, sign in ((True, SEVERITY["caution"], "▲ "), (False, MUTED, "")):
         said = titled.assign(x=1, text=sign + groups["verdict"])[groups["is_missed"] == is_missed]
         yield frame.draw(heading | {"align": "right", "color": colour}, said, text="text:N")
 

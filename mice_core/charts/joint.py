@@ -61,7 +61,7 @@ def joint_picture(variables: pd.DataFrame, is_staged: bool = True) -> alt.TopLev
     frames = pd.DataFrame([(*box, _TITLES[p]) for p, box in boxes.items()], columns=["x", "x2", "y", "y2", "text"])
     lines, heads = _arrows(boxes, is_staged)
     chips, colour = pd.DataFrame(names), colours({"Complete": OBSERVED, "Has gaps": IMPUTED}, "state")
-    fitted = alt.AutoSizeParams(type="fit", contains="padding")
+    fitted = alt.AutoSizeParams(type="fit-x", contains="padding")
     tooltip = ["variable:N", alt.Tooltip("gaps:Q", format=","), "model:N"]
     return alt.layer(
         alt.Chart(frames).mark_rect(filled=False, stroke=MUTED, strokeWidth=1, cornerRadius=6).encode(**extent),
@@ -74,7 +74,7 @@ def joint_picture(variables: pd.DataFrame, is_staged: bool = True) -> alt.TopLev
         alt.Chart(heads)
         .mark_point(shape="triangle", filled=True, color=MUTED, size=90, opacity=1)
         .encode(x, y, angle=alt.Angle("angle:Q", scale=None)),
-    ).properties(width=_WIDTH, height=height + 44, autosize=fitted, view={"stroke": "transparent"})
+    ).properties(width=_WIDTH, height=height, autosize=fitted, view={"stroke": "transparent"})
 
 
 def _arrows(boxes: dict[str, _Box], is_staged: bool) -> tuple[pd.DataFrame, pd.DataFrame]:

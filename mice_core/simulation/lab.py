@@ -1,10 +1,11 @@
 """Many studies of one design, each handled by several methods and scored as the validity benchmark scores them."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+import operator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -78,11 +79,11 @@ class Experiment:
     def truth(self) -> float:
         return SCENARIOS[TOPICS[self.topic].scenario].truth
 
-    def run(self) -> Iterator[dict[str, Record | None]]:
-        """Study i has seed i, so the same settings show everyone the same numbers."""
+    def run(self, call: Callable[..., Any] = operator.call) -> Iterator[dict[str, Record | None]]:
+        """Study i has seed i, so the same settings show everyone the same numbers. `call` may do the work elsewhere."""
         scenario = (TOPICS[self.topic].scenario, self.share, self.mechanism)
         for seed in range(self.studies):
-            yield {method: _record(*scenario, self.rows, method, seed) for method in self.methods}
+            yield {method: _remembered(call, *scenario, self.rows, method, seed) for method in self.methods}
 
     def intervals(self, studies: Studies) -> pd.DataFrame:
         """A row for each study and method: method, study, estimate, low, high, covers."""
@@ -123,6 +124,10 @@ def _scenario(name: str, share: float, mechanism: Mechanism) -> Scenario:
 
 
 @lru_cache(maxsize=30_000)  # a class that follows one link pays for its studies once
+def _remembered(call: Callable[..., Any], *study: Any) -> Record | None:
+    return call(_record, *study)
+
+
 def _record(name: str, share: float, mechanism: Mechanism, rows: int, method: str, seed: int) -> Record | None:
     scenario = _scenario(name, share, mechanism)
     table = scenario.draw(seed, rows)

@@ -189,7 +189,7 @@ def _design(layout: Layout) -> None:
     if stated is None:
         st.caption("Clusters and weights belong to an analysis. State one first.")
         return
-    numbers = [column.name for column in complete if not (column.levels or column.set_aside)]
+    numbers = [column.name for column in complete if not (column.has_text_levels or column.set_aside)]
     names = [column.name for column in complete]
     choose("Clusters, for robust errors", stated.cluster, names, lambda name: {"analysis": {"cluster": name}})
     choose("Sampling weights", stated.weights, numbers, lambda name: {"analysis": {"weights": name}})

@@ -41,8 +41,8 @@ def _sorted_out(result: Result, findings: list[Finding]) -> tuple[list[Finding],
 
 def verdict(result: Result, findings: list[Finding]) -> None:
     problems, cautions, questions = _sorted_out(result, findings)
-    about = list(dict.fromkeys(f.variable or f.kind.replace("_", " ") for f in problems or cautions))
-    where = f": {listed(about, 4)}"
+    about = dict.fromkeys(code(f.variable) if f.variable else f.kind.replace("_", " ") for f in problems or cautions)
+    where = f": {listed(about, 4, str)}"
     rest = f" Findings also has {counted(len(questions), 'open question')} about the table." * bool(questions)
     if problems:
         if len(problems) > 1:
@@ -52,6 +52,17 @@ def verdict(result: Result, findings: list[Finding]) -> None:
         widgets.verdict("caution", f"**No problem, but {counted(len(cautions), 'caution')}**{where}.{rest}")
     elif result.joint.steps:
         widgets.verdict("fine", f"**No check found a fault** in these imputations.{rest}")
+
+
+def reminder(result: Result) -> None:
+    """What the Check page would say, counted in the same way, for the top of another page."""
+    groups = zip(_sorted_out(result, findings_of(result)), ("problem", "caution", "open question"))
+    if counts := {noun: len(group) for group, noun in groups if group}:
+        told = listed((counted(count, noun) for noun, count in counts.items()), written=str)
+        with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+            severity = "problem" if "problem" in counts else "caution"
+            widgets.verdict(severity, f"The checks found **{told}**. Read the findings before you report this.")
+            navigation.link("check", "See the findings")
 
 
 def all_findings(result: Result, findings: list[Finding]) -> None:
@@ -96,7 +107,7 @@ def by_group(result: Result, findings: list[Finding]) -> None:
     worst = {f.variable: widgets.MARKS[f.severity] for f in reversed(findings) if f.severity != "note"}
     marks = {name: worst.get(name, widgets.MARKS["fine"]) for name in looks}
 
-    overview, detail = st.columns([2, 7], gap="small")
+    overview, detail = st.columns([1, 3], gap="small")
     with detail:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             name = widgets.pick_variable(list(looks))
@@ -122,13 +133,14 @@ def pick_grouping(result: Result, name: str, default: str | None) -> str | None:
     """A column, `checks.CHANCE` or None. Each variable remembers its own."""
     options, chosen = [*_NOT_COLUMNS, *contrast_of(result, name).groupers], session.notes().setdefault("groupings", {})
     by = next((option for option in (chosen.get(name), default) if option in options), options[0])
+    labelled = widgets.labelled()
     widgets.bound(
         st.selectbox,
         "Group by",
         by,
         partial(chosen.__setitem__, name),
         options=options,
-        format_func=lambda option: _NOT_COLUMNS.get(option, option),
+        format_func=lambda option: _NOT_COLUMNS.get(option) or labelled(option),
     )
     return None if by == options[0] else by
 
@@ -138,16 +150,20 @@ def _overview(result: Result, marks: dict[str, str]) -> None:
         for row, _ in st.session_state["checked variables"].selection.cells:
             widgets.focus(list(marks)[row])
 
-    names = [f"{mark} {name}" for name, mark in marks.items()]
+    shares = [100 * gap_share(result.layout, name) for name in marks]
     st.dataframe(
-        pd.DataFrame({"Variable": names, "Gaps": [100 * gap_share(result.layout, name) for name in marks]}),
+        widgets.marked(pd.DataFrame({"state": marks.values(), "Variable": list(marks), "Gaps": shares}), "state"),
         height=min(len(marks), 19) * 30 + 38,
         row_height=30,
         hide_index=True,
         key="checked variables",
         on_select=chosen,
         selection_mode="single-cell",
-        column_config={"Gaps": st.column_config.NumberColumn(format="%.0f%%", width=50)},
+        column_config={
+            "state": widgets.MARK_COLUMN,
+            "Variable": st.column_config.TextColumn(width=130),
+            "Gaps": st.column_config.NumberColumn(format="%.1f%%", width=55),
+        },
         alt="Each imputed variable, those that most deserve a look first",
     )
 

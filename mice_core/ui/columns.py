@@ -35,10 +35,13 @@ _OF_NUMBERS = ("lower", "upper", "detection_limit", "top_code")
 
 
 def gaps_of(layout: Layout) -> Missingness:
-    """Codes for missing count as gaps. Censored cells, and cells that do not apply, do not."""
+    """Codes for missing count as gaps. Censored cells, cells that do not apply and columns set aside do not."""
 
     def compute() -> Missingness:
-        masks = {name: layout.gaps(name) & ~column.is_censored for name, column in layout.columns.items()}
+        masks = {
+            name: layout.gaps(name) & ~column.is_censored & (name in layout.usable)
+            for name, column in layout.columns.items()
+        }
         marked = {name: np.where(mask, np.float32("nan"), np.float32(0)) for name, mask in masks.items()}
         return missingness(pd.DataFrame(marked), most=12)
 
@@ -49,7 +52,7 @@ def gaps(layout: Layout) -> None:
     found = gaps_of(layout)
     incomplete = found.columns[found.columns["missing"] > 0].sort_values("missing", ascending=False, kind="stable")
     if incomplete.empty:
-        widgets.verdict("fine", "The table has no gaps.")
+        widgets.verdict("fine", "The columns in use have no gaps.")
         return
     shown = incomplete.head(_MOST_DRAWN)
     specs = session.cached(
@@ -67,13 +70,11 @@ def gaps(layout: Layout) -> None:
     )
 
 
-def editor(layout: Layout, labels: dict[str, str]) -> None:
+def editor(layout: Layout) -> None:
     names = list(layout.columns)
-    overview, detail = st.columns([5, 3], gap="medium")
+    overview, detail = st.columns([7, 3], gap="medium")
     with detail:
         name = widgets.pick_variable(names, "Column")
-        if name in labels:
-            st.caption(literal(labels[name]))
         _edit(layout, layout.columns[name])
 
     def chosen() -> None:
@@ -88,8 +89,23 @@ def editor(layout: Layout, labels: dict[str, str]) -> None:
         key="columns",
         on_select=chosen,
         selection_mode="single-cell",
-        column_config={"Gaps": st.column_config.NumberColumn(format="localized")},
+        column_config={
+            "Column": st.column_config.TextColumn(width=170),
+            "Kind": st.column_config.TextColumn(width=85),
+            "Use": st.column_config.TextColumn(width=80),
+            "Gaps": st.column_config.NumberColumn(format="localized", width=55),
+            "Values": st.column_config.TextColumn(width=240),
+        },
+        placeholder="",
         alt="Each column's kind, use and gaps",
+    )
+    widgets.bound(
+        st.multiselect,
+        "Columns that you set aside",
+        ignored := _ignored(layout),
+        _set_aside,
+        options=[name for name in names if name in layout.usable or name in ignored],
+        placeholder="None. Pick several, or type part of a name and select all matches",
     )
 
 
@@ -100,15 +116,18 @@ def _overview(layout: Layout) -> pd.DataFrame:
             "Column": list(layout.columns),
             "Kind": [column.kind if column.name in layout.usable else "" for column in columns],
             "Use": [_use(layout, column) for column in columns],
-            "Gaps": gaps_of(layout).columns["missing"],
-            "Values": [_values(column) if column.name in layout.usable else "" for column in columns],
+            "Gaps": gaps_of(layout).columns["missing"].where([name in layout.usable for name in layout.columns]),
+            "Values": [
+                _values(column) if column.name in layout.usable else column.set_aside or "the cluster"
+                for column in columns
+            ],
         }
     )
 
 
 def _use(layout: Layout, column: Column) -> str:
     if column.name not in layout.usable:
-        return f"set aside: {column.set_aside or 'the cluster'}"
+        return "set aside"
     place = "groups" if column.name == layout.plan.by else layout.place(column.name)
     return place if place in ("outcome", "covariate", "derived", "groups") else "auxiliary"
 
@@ -141,7 +160,7 @@ def _edit(layout: Layout, column: Column) -> None:
     codes = [str(entry) for entry in variable.missing_codes or ()]
     widgets.bound(
         st.multiselect,
-        "Entries that mean missing",
+        "Codes for missing",
         codes,
         lambda entries: _set_codes(column, entries),
         options=list(dict.fromkeys([*codes, *map(str, column.levels)])),
@@ -177,12 +196,25 @@ def _set_kind(column: Column, kind: Kind) -> None:
     _decide(column.name, kind=kind, **dict.fromkeys([*_OF_THE_KIND, *dropped]))
 
 
-def _set_use(column: Column, is_used: bool) -> None:
+def _set_aside(names: list[str]) -> None:
+    """These and no others are set aside by the user's choice."""
     layout = session.layout()
-    if not is_used and layout.analysis and column.name in layout.analysis.names:
-        raise InputError(f"The analysis uses '{column.name}'. Take it out of the formula first.")
-    if not is_used or layout.plan.variable(column.name).role == "ignore":
-        _decide(column.name, role=None if is_used else "ignore")
+    if needed := [name for name in names if layout.analysis and name in layout.analysis.names]:
+        raise InputError(f"The analysis uses '{needed[0]}'. Take it out of the formula first.")
+    plan = layout.plan
+    for name in {*names} ^ {*_ignored(layout)}:
+        plan = plan.decided(name, role="ignore" if name in names else None)
+    session.update(plan=reopened(plan))
+
+
+def _ignored(layout: Layout) -> list[str]:
+    return [name for name in layout.columns if layout.plan.variable(name).role == "ignore"]
+
+
+def _set_use(column: Column, is_used: bool) -> None:
+    ignored = _ignored(session.layout())
+    if not is_used or column.name in ignored:
+        _set_aside([name for name in ignored if name != column.name] if is_used else [*ignored, column.name])
     elif column.set_aside in ("empty", "constant", None):
         raise InputError(f"'{column.name}' is {column.set_aside or 'the cluster'}, so no model can use it.")
     else:

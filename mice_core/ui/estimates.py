@@ -60,6 +60,7 @@ def pooled_analysis(result: Result, formula: str | None = None, family: Family |
         f"pooled over {result.m} imputations.{event}"
     )
     _show(_readable(table, RATIO_NAMES.get(about["family"])), "Pooled estimates")
+    _name_references(result, table)
     with st.container(horizontal=True, vertical_alignment="center"):
         _enough(result, pooled.needed)
         _download(table, "estimates.csv", "Estimates (CSV)")
@@ -70,6 +71,15 @@ def pooled_analysis(result: Result, formula: str | None = None, family: Family |
             tests = pooled.tests.rename(columns={"statistic": "F", "p_value": "p"}).rename_axis("Term")
             texts = {"F": tests["F"].map(_figure), "df2": tests["df2"].map("{:,.0f}".format), "p": tests["p"].map(_p)}
             _show(tests.assign(**texts), "Tests of whole terms")
+
+
+def _name_references(result: Result, table: pd.DataFrame) -> None:
+    """A term such as `sex[T.Male]` does not say what it is compared with."""
+    factors = {part.partition("[T.")[0] for term in table.index for part in term.split(":") if "[T." in part}
+    columns = [column for name, column in result.layout.columns.items() if name in factors and column.levels]
+    if columns:
+        firsts = ", ".join(f"**{literal(column.levels[0])}** for {code(column.name)}" for column in columns)
+        st.caption(f"A level is compared with the reference: {firsts}. Data, under Columns, sets the order of levels.")
 
 
 def _enough(result: Result, needed: int) -> None:

@@ -26,9 +26,17 @@ T = TypeVar("T")
 Report = Callable[..., None]  # progress(share, text, partial=None); it raises once the job is cancelled
 _PATIENCE = 0.25  # seconds before progress is shown, and between its updates
 _MOST_WAITING = 60
+_LANES = ("pages", "runs", "lab")
+_LOWERED = {"initializer": os.nice, "initargs": (5,)} if hasattr(os, "nice") else {}
 
 
-def run(label: str, work: Callable[[Report], T], *depends: Any, show: Callable[[Any], None] | None = None) -> T:
+def run(
+    label: str,
+    work: Callable[[Report], T],
+    *depends: Any,
+    show: Callable[[Any], None] | None = None,
+    lane: str = "pages",
+) -> T:
     """The value of `work`, computed once for this label and `depends` (as in `session.cached`).
 
     The page waits here. If the visitor cancels, it ends here, with a button to start again. A job with the same label
@@ -38,7 +46,7 @@ def run(label: str, work: Callable[[Report], T], *depends: Any, show: Callable[[
     with suppress(KeyError):
         return me.recall(key)
     if label not in me.jobs or me.jobs[label].key != key:
-        start(label, work, *depends, lane="pages")
+        start(label, work, *depends, lane=lane)
     job = me.jobs[label]
     if not wait(label, show):
         with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
@@ -65,7 +73,7 @@ def was_cancelled(label: str) -> bool:
 
 
 def start(label: str, work: Callable[[Report], Any], *depends: Any, lane: str = "runs") -> None:
-    """Runs have a queue of their own, so that the short jobs which pages need never wait behind them."""
+    """Each of `_LANES` is a queue of its own, so that the short jobs which pages need never wait behind long ones."""
     me = visitor.current()
     if earlier := me.jobs.pop(label, None):
         earlier.cancel()
@@ -84,7 +92,7 @@ def wait(label: str, show: Callable[[Any], None] | None = None) -> bool:
         bar, preview, shown = row.empty(), box.empty(), None
         row.button("Cancel", key=f"cancel {label}", on_click=job.cancel)
         while not (job.is_cancelled or job.done.is_set()):
-            place = _queue("runs").place(job) or _queue("pages").place(job)
+            place = max(_queue(lane).place(job) for lane in _LANES)
             state = f"Waiting for the server: number {place} in the queue" if place else job.text
             bar.progress(job.share, f"**{label}** &nbsp; {literal(state)}")
             if show and job.partial is not shown:
@@ -125,10 +133,18 @@ def aside(function: Callable[..., T], *arguments: Any) -> Callable[[Report], T]:
     return work
 
 
+def call_for_lab(function: Callable[..., T], *arguments: Any) -> T:
+    """On a host, in processes of the lab's own: its many short calls would each wait behind a chain."""
+    return _lab_processes().submit(function, *arguments).result() if is_hosted() else function(*arguments)
+
+
 def stop_processes() -> None:
     """A server that ends on a signal runs no exit handlers, and would leave its workers behind."""
     if loky := sys.modules.get("joblib.externals.loky"):
         loky.get_reusable_executor(reuse=True).shutdown(kill_workers=True)
+    if _lab_processes.cache_info().currsize:
+        _lab_processes().shutdown(kill_workers=True)
+        _lab_processes.cache_clear()  # which frees its semaphores
 
 
 @cache
@@ -141,5 +157,11 @@ def _queue(lane: str) -> Queue:
 def _background() -> Any:
     from joblib.externals.loky import get_reusable_executor
 
-    lowered = {"initializer": os.nice, "initargs": (5,)} if hasattr(os, "nice") else {}
-    return get_reusable_executor(_queue("runs").slots, timeout=60, **lowered)
+    return get_reusable_executor(_queue("runs").slots, timeout=60, **_LOWERED)
+
+
+@cache
+def _lab_processes() -> Any:
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    return ProcessPoolExecutor(_queue("lab").slots, timeout=60, env={"OPENBLAS_NUM_THREADS": "1"}, **_LOWERED)

@@ -14,7 +14,7 @@ _ROW_HEIGHT = 28
 _MOST_ROWS = 7.5  # the half row shows that there are more
 
 
-def overview(rows: list[dict[str, Any]], columns: Mapping[str, Any] | None = None) -> dict[str, str]:
+def overview(rows: list[dict[str, Any]], widths: Mapping[str, int] | None = None) -> dict[str, str]:
     """Show `rows`, each with a "state" (a key of `widgets.MARKS`) and a "Variable", the most pressing first.
 
     A click picks a variable. Returns each variable's state, in the order shown.
@@ -28,8 +28,9 @@ def overview(rows: list[dict[str, Any]], columns: Mapping[str, Any] | None = Non
             widgets.focus(list(states)[position])
 
     st.dataframe(
-        frame,
-        column_config={"state": st.column_config.TextColumn(" ", width=30), **(columns or {})},
+        widgets.marked(frame, "state"),
+        column_config={"state": widgets.MARK_COLUMN}
+        | {name: st.column_config.Column(width=width) for name, width in (widths or {}).items()},
         hide_index=True,
         row_height=_ROW_HEIGHT,
         height=int(_ROW_HEIGHT * min(len(rows), _MOST_ROWS)) + 37,

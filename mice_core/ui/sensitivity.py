@@ -29,7 +29,7 @@ def question(result: Result) -> Sensitivity | None:
     with st.container(border=True):
         left, middle, right, last = st.columns([3, 3, 4, 2], vertical_alignment="bottom")
         first = names.index(asked.variable) if asked and asked.variable in names else 0
-        name = left.selectbox("Shift the missing values of", names, first)
+        name = left.selectbox("Shift the missing values of", names, first, widgets.labelled())
         if reason := refusal(result, name):
             widgets.verdict("caution", literal(reason))
             return None

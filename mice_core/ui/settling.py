@@ -39,7 +39,7 @@ def show(result: Result) -> None:
 
     with overview:
         st.dataframe(
-            table.drop(columns="quantities"),
+            widgets.marked(table.drop(columns="quantities"), "State"),
             hide_index=True,
             key="traces",
             on_select=chosen,

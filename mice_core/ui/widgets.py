@@ -18,6 +18,7 @@ from mice_core.ui.text import code, counted, literal
 
 if TYPE_CHECKING:
     import altair as alt
+    import pandas as pd
 
 _LOOKS: dict[str, tuple[Any, Literal["red", "yellow", "gray", "green"], str]] = {
     "problem": (st.error, "red", ":material/error:"),
@@ -26,6 +27,7 @@ _LOOKS: dict[str, tuple[Any, Literal["red", "yellow", "gray", "green"], str]] = 
     "fine": (st.success, "green", ":material/check_circle:"),
 }
 MARKS = {"problem": "✖", "caution": "▲", "note": "•", "fine": "✓"}  # for tables and select boxes, which show no icons
+MARK_COLUMN = st.column_config.TextColumn(" ", width=32, pinned=True)  # or it takes a share of spare width
 
 
 def header(title: str, purpose: str) -> None:
@@ -81,7 +83,7 @@ def finding(found: Finding, key: str, impute: bool = False) -> None:
     """A finding with its remedy. With `impute`, the remedy's button also starts a new run."""
     with st.container(border=True, horizontal=True, wrap=False, vertical_alignment="center"):
         with st.container(gap="xsmall"):
-            about = code(found.variable) if found.variable else ""
+            about = code(found.variable) if found.variable and found.variable not in found.message else ""
             st.markdown(f"{badge(found.severity)} {about} {literal(found.message)}")
             if found.remedy.text:
                 st.caption(literal(found.remedy.text))
@@ -109,13 +111,25 @@ def _apply(remedy: Remedy, impute: bool) -> None:
         session.start_imputing()
 
 
-def pick_variable(names: Sequence[str], label: str = "Variable", describe: Callable[[str], str] = str) -> str:
+def pick_variable(names: Sequence[str], label: str = "Variable") -> str:
     """One of `names`, of which there must be some. The choice follows the visitor from page to page."""
     focused = session.notes().get("variable", "")
     if focused not in names:
         focused = names[0]
-    bound(st.selectbox, label, focused, focus, key="variable", options=names, format_func=describe)
+    bound(st.selectbox, label, focused, focus, key="variable", options=names, format_func=labelled())
     return focused
+
+
+def labelled() -> Callable[[str], str]:
+    """For a select box: a column's name, followed by the label that its file gave it."""
+    labels = session.require_table().table.attrs.get("labels", {})
+    return lambda name: f"{name}: {labels[name]}" if labels.get(name, name) != name else name
+
+
+def marked(frame: pd.DataFrame, column: str) -> Any:
+    """A table whose cells in `column` take the colour of the mark that they begin with."""
+    colours = {MARKS[severity]: f"color: {colour}" for severity, colour in style.SEVERITY.items() if severity != "note"}
+    return frame.style.map(lambda cell: colours.get(str(cell)[:1]), subset=[column])
 
 
 def bound(widget: Callable[..., Any], label: str, value: Any, change: Callable[[Any], Any], /, **options: Any) -> None:

@@ -115,3 +115,15 @@ def test_reading_again_keeps_the_plan(open_page, planned):
     app.session_state.visitor.notes["waiting"] = Source("trial.csv", content, {"missing": ["none"]})
     assert study_of(app.run()).table["pain"].isna().sum() == (planned.table["pain"] == "none").sum()
     assert study_of(app).plan.analysis.formula == "score ~ dose"
+
+
+def test_an_empty_column_does_not_make_every_row_incomplete(open_page, trial):
+    app = open_page("data", Study(trial.assign(notes=np.nan), "trial.csv"))
+    assert any(f"{trial['dose'].notna().mean():.0%} of the rows are complete" in text.value for text in app.markdown)
+
+
+def test_several_columns_are_set_aside_at_once_and_taken_back(open_page, trial):
+    app, rerun = on_column(open_page, Study(trial, "trial.csv"), "dose")
+    for names in (["arm", "pain"], ["pain"]):
+        rerun(app.multiselect("Columns that you set aside").set_value(names))
+        assert [name for name in trial if study_of(app).plan.variable(name).role == "ignore"] == names

@@ -6,7 +6,9 @@ import pytest
 from mice_core import impute
 from mice_core.charts import style
 from mice_core.charts.forest import forest
+from mice_core.errors import InputError
 from mice_core.study import Settings, Study
+from mice_core.ui import session
 from mice_core.ui.navigation import PAGES
 
 
@@ -74,3 +76,18 @@ def test_ratios_are_shown_and_drawn(open_page, trial):
     shown = open_page("results", Study.of(result)).dataframe[0].value
     assert float(shown.loc["dose", "Odds ratio"]) == pytest.approx(result.pool().loc["dose", "ratio"], 1e-3)
     assert b"Complete cases" in style.picture(forest(result.pool(), result.complete_cases(), "Odds ratio"), "svg")
+
+
+def test_a_failed_run_keeps_its_cause_on_show_until_the_next(open_page, planned, monkeypatch):
+    def refuse(*arguments, **options):
+        raise InputError("No fit")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(session, "impute", refuse)
+        app = press(open_page("impute", planned), "Impute")
+    assert "No fit" in app.run().error[0].value
+    assert not any("No fit" in error.value for error in press(app, "Impute").error)
+
+
+def test_results_name_the_reference_level(open_page, imputed):
+    assert any("**active** for ` arm `" in caption.value for caption in open_page("results", imputed).caption)
