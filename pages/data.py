@@ -4,7 +4,8 @@ import streamlit as st
 
 from mice_core import examples
 from mice_core.ui import analysis, columns, navigation, opening, questions, reading, session, widgets
-from mice_core.ui.text import code, counted, literal
+from mice_core.ui.text import code, literal
+from mice_core.words import counted
 
 with st.container():
     opening.take_waiting_file()

@@ -14,8 +14,9 @@ from mice_core.noticing import support_evidence
 from mice_core.shape import level_shares, marginal
 from mice_core.shape.contradictions import Contradiction, contradictions
 from mice_core.ui import overview, session, support_form, widgets
-from mice_core.ui.text import code, counted, listed, literal
+from mice_core.ui.text import code, listed, literal
 from mice_core.ui.wording import evidence_in_words, range_in_words, support_in_words
+from mice_core.words import counted
 
 _MOST_CODES = 10  # impossible values that one click may turn into gaps
 

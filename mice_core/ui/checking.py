@@ -21,7 +21,8 @@ from mice_core.findings import Finding
 from mice_core.noticing import notice
 from mice_core.result import Result
 from mice_core.ui import jobs, navigation, session, widgets
-from mice_core.ui.text import code, counted, listed, literal
+from mice_core.ui.text import code, literal
+from mice_core.words import counted, listing
 
 _NOT_COLUMNS = {"\0all": "No groups", checks.CHANCE: "Chance of being missing"}
 _PREDICTORS_A_PAGE = 9
@@ -42,7 +43,7 @@ def _sorted_out(result: Result, findings: list[Finding]) -> tuple[list[Finding],
 def verdict(result: Result, findings: list[Finding]) -> None:
     problems, cautions, questions = _sorted_out(result, findings)
     about = dict.fromkeys(code(f.variable) if f.variable else f.kind.replace("_", " ") for f in problems or cautions)
-    where = f": {listed(about, 4, str)}"
+    where = f": {listing(about, 4)}"
     rest = f" Findings also has {counted(len(questions), 'open question')} about the table." * bool(questions)
     if problems:
         if len(problems) > 1:
@@ -58,7 +59,7 @@ def reminder(result: Result) -> None:
     """What the Check page would say, counted in the same way, for the top of another page."""
     groups = zip(_sorted_out(result, findings_of(result)), ("problem", "caution", "open question"))
     if counts := {noun: len(group) for group, noun in groups if group}:
-        told = listed((counted(count, noun) for noun, count in counts.items()), written=str)
+        told = listing(counted(count, noun) for noun, count in counts.items())
         with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
             severity = "problem" if "problem" in counts else "caution"
             widgets.verdict(severity, f"The checks found **{told}**. Read the findings before you report this.")

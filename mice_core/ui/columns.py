@@ -19,7 +19,8 @@ from mice_core.joint import Layout
 from mice_core.noticing import Missingness, missingness
 from mice_core.plan import Kind, Level
 from mice_core.ui import session, widgets
-from mice_core.ui.text import code, counted, literal
+from mice_core.ui.text import code, literal
+from mice_core.words import counted
 
 _MOST_DRAWN = 30
 _KINDS = {

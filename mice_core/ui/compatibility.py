@@ -15,7 +15,8 @@ from mice_core.joint import Layout
 from mice_core.result import impute
 from mice_core.study import Study
 from mice_core.ui import jobs, session, widgets
-from mice_core.ui.text import code, counted, listed, literal
+from mice_core.ui.text import code, listed, literal
+from mice_core.words import counted
 
 _SEVERITY = {"in conflict": "problem", "unknown": "caution"}
 _MARKS = {"represented": "fine", "lost": "problem", "not shown": "caution", "not needed": "note"}

@@ -14,7 +14,8 @@ from mice_core.plan import Plan
 from mice_core.study import Study
 from mice_core.tables import to_wide
 from mice_core.ui import jobs, session, widgets
-from mice_core.ui.text import code, counted, literal
+from mice_core.ui.text import code, literal
+from mice_core.words import counted
 
 _ASKED_HERE = ("missing_code", "repeated_identifier", "cluster", "survey_weight", "coded_category")
 _MOST_SHOWN = 3

@@ -13,7 +13,8 @@ from mice_core.study.comments import LONGEST_NAME, LONGEST_TEXT, Verdict
 from mice_core.study.review import State, Subject, commented, merged, subjects
 from mice_core.study.wording import differences, joined
 from mice_core.ui import session, takeaway, widgets
-from mice_core.ui.text import counted, literal
+from mice_core.ui.text import literal
+from mice_core.words import counted
 
 _SEVERITY: dict[State, str] = {"to be changed": "problem", "out of date": "caution", "open": "note", "accepted": "fine"}
 _BUTTONS: dict[str, Verdict | None] = {"Accept": "accepted", "To be changed": "to be changed", "Just comment": None}

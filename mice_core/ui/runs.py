@@ -13,7 +13,8 @@ from mice_core.checks.runs import beside, estimates_of, plan_changes
 from mice_core.errors import InputError
 from mice_core.result import Result
 from mice_core.ui import checking, session, widgets
-from mice_core.ui.text import code, counted, literal
+from mice_core.ui.text import code, literal
+from mice_core.words import counted
 
 THIS, PREVIOUS = "This run", "Previous run"
 _MOST_KEPT = 5

@@ -15,7 +15,8 @@ from mice_core.result import Result
 from mice_core.sensitivity import Curve, default_deltas, refusal, scale_of, shiftable, trace_curve
 from mice_core.sensitivity.drawing import chart_of, table_of
 from mice_core.ui import jobs, session, visitor, widgets
-from mice_core.ui.text import code, counted, literal
+from mice_core.ui.text import code, literal
+from mice_core.words import counted
 
 _SHIFTING = "Shifting"
 _EVERYONE = "All rows"

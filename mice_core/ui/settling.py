@@ -14,7 +14,8 @@ from mice_core.result import MOST_ITERATIONS, Result
 from mice_core.sampler.run import BLOCK
 from mice_core.sampler.settling import LARGEST_RHAT
 from mice_core.ui import session, widgets
-from mice_core.ui.text import counted, listed
+from mice_core.ui.text import listed
+from mice_core.words import counted
 
 _TITLES = {"mean": "Mean of imputed {}", "sd": "SD of imputed {}", "coefficient": "Coefficient of {}"}
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+
+from mice_core.words import listing
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Links, icons, emoji and arrows are found after escapes are read, so only an invisible break stops them.
@@ -23,13 +25,6 @@ def code(text: object) -> str:
     return f"{fence} {line} {fence}"
 
 
-def listed(names: Iterable[object], most: int = 6, written: Callable[[object], str] = code) -> str:
-    """Names as code spans unless `written` otherwise, cut short when there are many."""
-    shown = [written(name) for name in names]
-    if len(shown) > most:
-        shown = [*shown[: most - 1], f"{len(shown) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def listed(names: Iterable[object], most: int = 6) -> str:
+    """Names as code spans, cut short when there are many."""
+    return listing(map(code, names), most)

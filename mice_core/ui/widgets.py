@@ -14,7 +14,8 @@ from mice_core.charts import style
 from mice_core.errors import InputError
 from mice_core.findings import Finding, Remedy
 from mice_core.ui import navigation, session
-from mice_core.ui.text import code, counted, literal
+from mice_core.ui.text import code, literal
+from mice_core.words import counted
 
 if TYPE_CHECKING:
     import altair as alt
