@@ -8,10 +8,12 @@ import numpy as np
 
 from mice_core.arrays import Array
 from mice_core.errors import InputError
-from mice_core.formula import Expression, Term
+from mice_core.formula import Expression, Term, expression, quoted
 from mice_core.joint.layout import Layout
 from mice_core.joint.parts import RESPONSE, Guard, Rule, hidden
 from mice_core.joint.relations import as_value
+
+_FARTHEST = 3  # observed ranges beyond the observed values
 
 
 def known_and_rules(layout: Layout) -> tuple[dict[str, Array], list[Rule]]:
@@ -60,6 +62,16 @@ def guards(layout: Layout, terms: Iterable[Term], rules: Iterable[Rule]) -> Iter
                 yield Guard(condition, layout.seen(name))
             elif name in layout.derived and isinstance(stated, float) and np.isfinite(stated):
                 yield Guard(Expression(sign, parts=(itself, Expression("constant", stated))), layout.gaps(name))
+
+    for name in layout.incomplete if layout.is_compatible else ():
+        # One outlying outcome can pull a cell far along a tail that advice only guessed at, and the fits then follow.
+        column, is_guessed = layout.columns[name], "model" in (layout.plan.variable(name).assumed or ())
+        is_weighed = not layout.stage(name) and layout.place(name) != "covariates_only"
+        if is_guessed and is_weighed and not column.levels and column.censored is None:
+            low, high = float(column.observed.min()), float(column.observed.max())
+            distance = expression(f"abs({quoted(name)} - ({(low + high) / 2!r}))", layout.columns)
+            reach = Expression("constant", (0.5 + _FARTHEST) * (high - low))
+            yield Guard(Expression("<=", parts=(distance, reach)), layout.gaps(name))
 
     for name, condition in layout.conditions.items():
         # A recorded answer shows that the question was asked; a value seen only where it was not shows the opposite.
