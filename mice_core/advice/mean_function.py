@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
@@ -20,7 +21,7 @@ from mice_core.models import Design, Model
 
 WORTH_TRYING = 0.01  # the p-value of a score test that earns an idea a held-out trial
 _MOST_IDEAS = 4
-_SPLINE, _LOG = "cr({}, df=3)", "log({})"
+_SPLINE, _BEND, _LOG = "cr({}, df=3)", "cr({}, df=2)", "log({})"
 
 
 @dataclass(frozen=True)
@@ -95,10 +96,9 @@ def improved(trial: Trial, model: Model, mean: MeanFunction) -> MeanFunction:
 
 
 def bends(layout: Layout, name: str) -> MeanFunction:
-    """For an outcome: one bend, at the median, in each imputed covariate that the analysis enters as a straight line.
+    """For an outcome: one gentle bend in each imputed covariate that the analysis enters as a straight line.
 
-    Each of its two slopes rests on half the rows. A spline's last stretch rests on few, and where it turns it invites
-    that covariate's draws far outside the data.
+    A freer curve could turn outside the data, and invite that covariate's draws there.
     """
     if not (layout.analysis and layout.stage(name) and name in layout.outcomes):
         return MeanFunction()
@@ -107,9 +107,9 @@ def bends(layout: Layout, name: str) -> MeanFunction:
     curves = {}
     for column in (layout.columns[term.names[0]] for term in alone):
         if column.missing.any() and not column.levels and column.name not in curved:
-            low, middle, high = np.quantile(column.observed, [0.2, 0.5, 0.8])
-            if low < middle < high:
-                curves[column.name] = f"abs({{}} {'-' if middle > 0 else '+'} {abs(middle):.10g})"
+            with suppress(InputError):  # too few distinct values
+                layout.bound([_BEND.format(quoted(column.name))])
+                curves[column.name] = _BEND
     return MeanFunction(curves=curves)
 
 
