@@ -36,7 +36,8 @@ def test_one_saves_another_comments_and_the_first_merges_and_reports(visit, tmp_
 
     page, requests = colleague.page.context.new_page(), []
     page.on("request", lambda request: requests.append(request.url))
-    page.goto(report.as_uri(), wait_until="networkidle")
+    page.goto(report.as_uri(), wait_until="load")  # the network goes idle before a long page is parsed
+    page.wait_for_load_state("networkidle")
     assert requests == [report.as_uri()]
     assert f"{NAME}, to be changed. {COMMENT}" in page.inner_text("body")
     assert page.locator("svg").count() > 10

@@ -53,6 +53,7 @@ COVARIATES = {
     "boxcox": ({"lower": 0}, lambda rng, z: (1 + 0.2 * real(rng, z)) ** 2, POSITIVE),
     "flexible": ({"lower": 0}, lambda rng, z: rng.gamma(3, np.exp(0.2 * z) / 3), POSITIVE),
     "flexible_errors": ({}, lambda rng, z: 0.5 * z + rng.gumbel(0, 0.7, len(z)), REAL),
+    "student": ({}, lambda rng, z: 0.5 * z + 0.8 * rng.standard_t(8, len(z)), REAL),
     "two_part": (
         {"lower": 0},
         lambda rng, z: positive(rng, z) * (rng.random(len(z)) < expit(z)),
