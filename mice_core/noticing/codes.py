@@ -82,4 +82,5 @@ def _stands_below(distinct: Array, counts: Array, split: int) -> bool:
     gap, step = rest[0] - code, np.diff(rest[:6]).mean()
     if times >= 3:
         return bool(gap >= max(1, 3 * step))
-    return bool(counts[split:].sum() >= 20 and gap >= max(4, 5 * step, 0.2 * np.ptp(rest)))
+    others = counts[split:].sum()  # a small sample leaves wide gaps in its tails
+    return bool(others >= 20 and gap >= max(4, 5 * step, max(0.2, 20 / others) * np.ptp(rest)))

@@ -67,3 +67,7 @@ def test_small_and_empty_columns():
     assert suspect_codes(np.array([23, 35, 47, 62, 999.0])) == [999]
     for values in ([], [np.nan], [99], [9, 99], [0, 1, 1, 0], [-1, 1, -1, 1, 1, -1] * 9, [-1, 0, 1] * 9, [np.inf, 1]):
         assert suspect_codes(np.array(values, float)) == []
+
+
+def test_the_lowest_of_a_few_measurements_is_no_code():
+    assert suspect_codes(np.append(np.linspace(0.5, 11, 24).round(1), -5.0)) == []
