@@ -83,4 +83,4 @@ def _stands_below(distinct: Array, counts: Array, split: int) -> bool:
     if times >= 3:
         return bool(gap >= max(1, 3 * step))
     others = counts[split:].sum()  # a small sample leaves wide gaps in its tails
-    return bool(others >= 20 and gap >= max(4, 5 * step, max(0.2, 20 / others) * np.ptp(rest)))
+    return bool(others >= (20 if code == -9 else 60) and gap >= max(4, 5 * step, 0.2 * np.ptp(rest)))
