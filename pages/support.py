@@ -14,6 +14,7 @@ from mice_core.noticing import support_evidence
 from mice_core.shape import level_shares, marginal
 from mice_core.shape.contradictions import Contradiction, contradictions
 from mice_core.ui import overview, session, support_form, widgets
+from mice_core.ui.questions import decline
 from mice_core.ui.text import code, listed, literal
 from mice_core.ui.wording import evidence_in_words, range_in_words, support_in_words
 from mice_core.words import counted
@@ -47,7 +48,7 @@ def ask(question: Question, position: int) -> None:
             if changes:
                 answer_button(literal(label), {name: changes}, key=key)
             else:
-                st.button(label, key=key, on_click=dismissed.add, args=(found.message,))
+                st.button(label, key=key, on_click=decline, args=(found,))
 
 
 def show_contradiction(found: Contradiction, name: str, changes: Changes, position: int) -> None:
@@ -144,16 +145,14 @@ widgets.header(
 study, stored = session.require_table(), session.layout()
 table, plan = study.table, study.plan
 layout = session.cached("presumed", lambda: presumed(table, stored), stored)
-dismissed: set[str] = session.notes().setdefault("dismissed questions", set())
 asked = session.cached("questions", lambda: questions(table, layout), layout)
-asked = [question for question in asked if question.finding.message not in dismissed]
 questioned = {question.finding.variable for question in asked}
 names = [
     name
     for name in layout.columns
     if name in questioned or name in layout.usable and (stored.columns[name].missing.any() or name in layout.derived)
 ]
-rows = session.cached("support rows", lambda: [row(name) for name in names], layout, sorted(dismissed))
+rows = session.cached("support rows", lambda: [row(name) for name in names], layout)
 if rows:
     summarise(rows)
     states = overview.overview(rows, {"Gaps": 55, "Observed": 110, "Open": 120, "Assumed": 330})

@@ -37,7 +37,7 @@ def presumed(table: pd.DataFrame, layout: Layout) -> Layout:
 
 def assumptions(variable: Variable) -> dict[str, Any]:
     """What has been assumed about its support, and nobody has confirmed."""
-    return {key: getattr(variable, key) for key in variable.assumed or () if key in (*_RANGE, "derived")}
+    return {key: getattr(variable, key) for key in variable.assumed or () if key in (*_RANGE, "derived", "only_if")}
 
 
 def questions(table: pd.DataFrame, layout: Layout) -> list[Question]:
@@ -65,6 +65,8 @@ def _denial(layout: Layout, name: str, yes: Changes) -> Changes:
     for key, extreme in (("detection_limit", min), ("top_code", max)):
         if key in yes and column.censored is None:  # then the pile is what it seems
             return {"point_masses": sorted({*_masses(layout, name), float(extreme(column.observed))})}
+    if isinstance(yes.get("upper"), float):
+        return {"upper": float("inf")}
     return {key: "" for key in ("derived", "only_if") if key in yes}
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from mice_core.errors import InputError
@@ -13,6 +14,7 @@ from mice_core.evidence import piles
 from mice_core.joint import Layout
 from mice_core.joint.constraints import ties
 from mice_core.noticing.derived import relations
+from mice_core.noticing.piles import reached_ceiling
 from mice_core.noticing.view import View
 from mice_core.plan import Plan
 
@@ -40,7 +42,7 @@ def with_formulas(table: pd.DataFrame, layout: Layout) -> Layout:
         stated = plan.variable(target).model_dump(exclude_none=True).keys() - {"lower", "upper", "missing_codes"}
         if is_open and not stated and names <= set(layout.usable) - {plan.by} and names & set(layout.incomplete):
             with suppress(InputError):  # a formula that some row cannot meet remains a question for the user
-                derived = Layout.of(table, assuming(layout.plan, {target: {"derived": relation.formula}}))
+                derived = Layout.of(table, assuming(layout.plan, {target: relation.keys}))
                 list(ties(derived))
                 layout = derived
     return layout
@@ -60,4 +62,7 @@ def with_support(layout: Layout) -> Layout:
             bounds["lower"] = lowest if lowest in piled else 0.0
         if variable.upper is None and highest in piled:
             bounds["upper"] = highest
+        elif variable.upper is None and column.kind == "continuous" and column.censored is None:
+            if ceiling := reached_ceiling(*np.unique(observed, return_counts=True)):
+                bounds["upper"] = ceiling
     return layout.with_plan(assuming(layout.plan, choices))

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mice_core.checks.run import Run
+from mice_core.columns import MANY_LEVELS
 from mice_core.findings import Finding, Remedy
 from mice_core.words import counted
 
@@ -59,5 +60,5 @@ def _set_aside(run: Run, name: str, gaps: int) -> Iterator[Finding]:
         message += f" It keeps its {counted(gaps, 'gap')}."
     is_chosen = run.plan.variable(name).role == "ignore"
     remedy = Remedy("If it should take part, " + ("give it another role." if is_chosen else "state its kind."))
-    is_unexpected = gaps and not is_chosen
+    is_unexpected = gaps and reason in ("constant", MANY_LEVELS)  # nobody expects remarks or dates to be imputed
     yield Finding(name, "set_aside", "caution" if is_unexpected else "note", message, remedy)

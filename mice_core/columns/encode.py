@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from pandas.api import types
 from mice_core.arrays import Array
 from mice_core.columns.column import CATEGORICAL, Column
 from mice_core.columns.kinds import DATE, event_of, evident_order, is_whole, kind_of_numbers
+from mice_core.columns.scales import scale_order
 from mice_core.errors import InputError, did_you_mean
 from mice_core.models import MODELS
 from mice_core.names import IDENTIFIER
@@ -19,7 +21,10 @@ from mice_core.noticing import is_identifier, suspect_codes
 from mice_core.plan import Kind, Level, Plan, Variable
 
 MAX_LEVELS = 200
+MANY_LEVELS = "a category with very many levels"
 _USUAL_LEVELS = 50  # text with more is set aside unless the plan gives its kind
+_COMPARISON = re.compile("[<>=]")
+_REMARKS = re.compile(r"(?i)(^|[\W_])(notes?|comments?|remarks?|free[\W_]?text|specify)($|[\W_\d])")
 
 
 def encode(table: pd.DataFrame, plan: Plan) -> dict[str, Column]:
@@ -65,6 +70,8 @@ def _stated_kind(variable: Variable, inferred: Kind) -> Kind:
         return variable.kind
     if variable.levels:
         inferred = "binary" if len(variable.levels) == 2 else "ordinal"
+    elif inferred == "binary" and _COMPARISON.search(variable.derived or ""):
+        return inferred  # a condition, which gives the second level where it holds
     elif variable.derived or variable.detection_limit is not None or variable.top_code is not None:
         inferred = "count" if inferred == "count" and not variable.derived else "continuous"
     elif inferred == "ordinal" and isinstance(variable.lower, str) | isinstance(variable.upper, str):
@@ -147,16 +154,22 @@ def _from_labels(name: str, series: pd.Series, variable: Variable) -> Column:
         if column is not None:
             return column
     is_varied = len(labels) > _USUAL_LEVELS or len(labels) > max(10, (positions >= 0).sum() / 2)
-    if is_varied and not (_is_described(variable) and variable.role != "ignore"):
-        return _placeholder(name, series, "free text, or a category with very many levels")
+    is_remark = _REMARKS.search(name) and not is_categorical
+    if (is_varied or is_remark) and not (_is_described(variable) and variable.role != "ignore"):
+        is_text = is_remark or len(labels) > (positions >= 0).sum() / 2
+        return _placeholder(name, series, "free text" if is_text else MANY_LEVELS)
     if not all(isinstance(label, Level) for label in labels):
         return _placeholder(name, series, "not plain values")
     order = series.cat.categories.tolist() if is_categorical else sorted(labels, key=str)
     present = [level for level in order if level in labels]
     is_arranged = variable.levels or is_ordered or present != sorted(present, key=str)
+    worded = scale_order(present)
+    # A file's own order of levels stands, as it names the reference. It is a scale's if it runs either way.
+    if worded and not variable.kind and (not is_arranged or present in (worded, worded[::-1])):
+        kind = _stated_kind(variable, "ordinal")
     if kind != "ordinal" or len(present) < 3 or is_arranged:
         return _categorical(name, kind, series, present, variable)
-    evident = evident_order(present)
+    evident = worded or evident_order(present)
     question = f"'{name}' is ordinal, but nothing says in which order {_listed(present)} run. Put its levels in order."
     return replace(
         _categorical(name, kind, series, evident or present, variable), question=None if evident else question

@@ -21,14 +21,11 @@ def nhanes() -> pd.DataFrame:
 
 
 def nhanes_plan() -> Plan:
-    """An analysis, and the order of two scales, which a CSV file cannot hold. The rest is left to `suggest`."""
+    """An analysis, and the order of one scale, which a CSV file cannot hold. The rest is left to `suggest`."""
     education = ["Below 9th grade", "9th-11th grade", "High school", "Some college", "College graduate"]
     return Plan.from_dict(
         {
             "analysis": {"formula": "hdl ~ age + sex + bmi + I(bmi**2)", "family": "linear"},
-            "variables": {
-                "education": {"levels": education},
-                "health": {"levels": ["Poor", "Fair", "Good", "Very good", "Excellent"]},
-            },
+            "variables": {"education": {"levels": education}},
         }
     )

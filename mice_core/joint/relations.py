@@ -92,5 +92,6 @@ def as_value(column: Column, number: float) -> float:
 
 def _require_agreement(name: str, computed: Array, recorded: Array, plan: Plan) -> None:
     both = np.isfinite(computed) & np.isfinite(recorded)
-    if both.sum() >= 5 and np.median(np.abs(computed - recorded)[both]) > 0.25 * recorded[both].std():
+    share = 0.95 if plan.variable(name).levels else 0.5  # levels that were put in another order disagree in few rows
+    if both.sum() >= 5 and np.quantile(np.abs(computed - recorded)[both], share) > 0.25 * recorded[both].std():
         raise InputError(f"The recorded '{name}' does not follow '{plan.variable(name).derived}'. Check the formula.")

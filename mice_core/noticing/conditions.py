@@ -11,7 +11,7 @@ import numpy as np
 from mice_core.arrays import Array
 from mice_core.findings import Finding
 from mice_core.names import quoted
-from mice_core.noticing.view import Seen, View, mentions, written
+from mice_core.noticing.view import Seen, View, mentions
 
 _MOST_LEVELS = 10  # of a question that decides whether others are asked
 _FEWEST_ROWS = 8
@@ -27,7 +27,7 @@ class _Skip:
 
 
 def skip_patterns(view: View) -> Iterator[Finding]:
-    gates = [c for c in view.used if 2 <= len(c.tally[0]) <= _MOST_LEVELS and _has_plain_levels(c)]
+    gates = [c for c in view.used if 2 <= len(c.tally[0]) <= _MOST_LEVELS and c.has_plain_levels]
     owners = [gate for gate in gates for _ in gate.tally[0]]
     members = [gate.values[view.sample] == value for gate in gates for value in gate.tally[0]]
     membership = np.array(members, np.float32).reshape(len(owners), len(view.sample))
@@ -54,25 +54,16 @@ def skip_patterns(view: View) -> Iterator[Finding]:
             )
 
 
-def _has_plain_levels(column: Seen) -> bool:
-    return all(isinstance(level, str | int | float) for level in column.levels or ())
-
-
 def _by_level(gate: Seen, is_answered: Array, is_zero: bool) -> _Skip | None:
     values = gate.tally[0]
     is_open = np.isin(values, gate.values[is_answered])
     if is_open.all() or not is_open.any():
         return None
 
-    def compared(sign: str, value: float) -> str:
-        level = written(value) if gate.levels is None else gate.levels[int(value)]
-        shown = "'" + level.replace("'", "''") + "'" if gate.levels and isinstance(level, str) else level
-        return f"{quoted(gate.name)} {sign} {shown}"
-
     if is_open.sum() <= (~is_open).sum():
-        condition = " or ".join(compared("==", value) for value in values[is_open])
+        condition = " or ".join(gate.compared("==", value) for value in values[is_open])
     else:
-        condition = " and ".join(compared("!=", value) for value in values[~is_open])
+        condition = " and ".join(gate.compared("!=", value) for value in values[~is_open])
     return _Skip(gate, condition, np.isin(gate.values, values[~is_open]), is_zero)
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,7 +11,8 @@ from mice_core.arrays import Array
 from mice_core.findings import Finding, Severity
 from mice_core.names import quoted
 from mice_core.noticing.dependence import dependent_sets, regression
-from mice_core.noticing.view import Seen, View, mentions, written
+from mice_core.noticing.recoded import recodings
+from mice_core.noticing.view import Relation, Seen, View, mentions, written
 
 _COMPUTED = re.compile(
     r"(?i)(^|[\W_])(bmi|ratio|index|per|rate|sum|mean|avg|gain|loss|sq)($|[\W_\d])|total|change|diff|delta"
@@ -20,19 +20,6 @@ _COMPUTED = re.compile(
 _LOGGED = re.compile(r"(?i)log|(^|[\W_])(ln|lg)|ln$")
 _AGREEING = 0.98  # of the rows: the rest may be typing errors
 _FIT_ROWS = 2000
-
-
-@dataclass(frozen=True)
-class Relation:
-    target: Seen
-    sources: tuple[Seen, ...]
-    formula: str
-    share: float  # of the rows, in which it holds
-    is_exact: bool
-
-    @property
-    def names(self) -> set[str]:
-        return {self.target.name, *(source.name for source in self.sources)}
 
 
 def relations(view: View) -> list[Relation]:
@@ -50,11 +37,16 @@ def relations(view: View) -> list[Relation]:
         names = {member.name for member in members}
         if all(len(member.tally[0]) == 2 for member in members) or _follows(names, kept):
             continue
-        relation = _relation(members, form)
-        is_new = relation and relation.target.name not in kept
-        if relation and is_new and not any(relation.target.name in _roots(s.name, kept) for s in relation.sources):
-            kept[relation.target.name] = relation
+        _keep(_relation(members, form), kept)
+    for relation in recodings(view):
+        _keep(relation, kept)
     return list(kept.values())
+
+
+def _keep(relation: Relation | None, kept: dict[str, Relation]) -> None:
+    is_new = relation and relation.target.name not in kept
+    if relation and is_new and not any(relation.target.name in _roots(s.name, kept) for s in relation.sources):
+        kept[relation.target.name] = relation
 
 
 def _logged_pairs(view: View, positive: list[Seen], sample: Array) -> Iterator[list[Seen]]:
@@ -84,12 +76,12 @@ def derived_variables(found: list[Relation]) -> Iterator[Finding]:
             mentions(member.variable.derived, relation.target.name) for member in members
         ):
             continue
-        rows = "in every row" if relation.share == 1 else f"in {np.floor(1000 * relation.share) / 10:g}% of the rows"
-        message = (
-            f"'{relation.target.name}' equals {relation.formula} {rows} where all are recorded"
-            f"{'' if relation.is_exact else ', apart from rounding'}. Is it computed that way?"
-        )
-        remedy = relation.target.remedy("Compute it by this formula in every imputation.", derived=relation.formula)
+        if "only_if" in relation.keys and relation.target.variable.only_if is not None:
+            continue
+        is_formula = "derived" in relation.keys
+        message = f"{relation.evidence} {'Is it computed that way?' if is_formula else 'Are they one category?'}"
+        action = "Compute it that way" if is_formula else "Impute it as 1 only where those before it are 0,"
+        remedy = relation.target.remedy(f"{action} in every imputation.", **relation.keys)
         severity: Severity = "caution" if any(member.has_gaps for member in members) else "note"
         yield Finding(relation.target.name, "derived", severity, message, remedy, size=1.0)
 
@@ -110,7 +102,10 @@ def _relation(members: list[Seen], form: Callable[[list[Seen], Array], Iterator[
             # On a coarse scale, rounding would excuse mere correlation.
             if holds.mean() >= _AGREEING and np.sqrt(np.mean(error[holds] ** 2)) < 0.08 * values[position].std():
                 sources = tuple(member for member in members if member is not target)
-                return Relation(target, sources, formula, holds.mean(), bool((error <= noise)[holds].all()))
+                rows = "every row" if holds.all() else f"{np.floor(1000 * holds.mean()) / 10:g}% of the rows"
+                rounding = "" if (error <= noise)[holds].all() else ", apart from rounding"
+                evidence = f"'{target.name}' equals {formula} in {rows} where all are recorded{rounding}."
+                return Relation(target, sources, {"derived": formula}, evidence)
     return None
 
 

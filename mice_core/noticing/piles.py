@@ -9,9 +9,12 @@ import numpy as np
 
 from mice_core.arrays import Array
 from mice_core.findings import Finding, Remedy, Severity
+from mice_core.names import TIME
 from mice_core.noticing.view import Seen, View, mentions, written
 
 _FEWEST_VALUES = 12  # fewer make a scale, whose ends are often its commonest answers
+_CEILINGS = (1, 10, 100)  # of a share, a rating and a percentage
+_SCORED = re.compile(r"(?i)score|percent|pct|%|(^|[\W_])(vas|qol|scale|share|proportion|rating)($|[\W_\d])")
 
 
 def is_pile(counts: Array, position: int) -> bool:
@@ -71,7 +74,7 @@ def top_codes(view: View) -> Iterator[Finding]:
     for column in view.numeric:
         distinct, counts = column.tally
         top = float(distinct[-1])
-        is_ceiling = top <= 0 or top in (1, 100)  # of a share or a percentage
+        is_ceiling = top <= 0 or top in _CEILINGS
         if is_ceiling or not is_pile(counts, len(counts) - 1) or (survival and mentions(survival[0], column.name)):
             continue
         if column.states("top_code") or _is_explained(column, top, "upper"):
@@ -83,6 +86,30 @@ def top_codes(view: View) -> Iterator[Finding]:
         remedy = column.remedy(f"Impute these values at or above {written(top)}.", top_code=top)
         severity: Severity = "caution" if column.has_gaps else "note"
         yield Finding(column.name, "top_code", severity, message, remedy, size=counts[-1] / counts.sum())
+
+
+def reached_ceiling(distinct: Array, counts: Array) -> float | None:
+    """A customary end of a scale, if several values lie on it and none beyond."""
+    is_reached = len(distinct) >= _FEWEST_VALUES and distinct[0] >= 0 and distinct[-1] in _CEILINGS and counts[-1] > 1
+    return float(distinct[-1]) if is_reached else None
+
+
+def ceilings(view: View) -> Iterator[Finding]:
+    for column in view.numeric:
+        (distinct, counts), variable = column.tally, column.variable
+        is_answered = any(map(column.states, ("upper", "top_code", "levels"))) or variable.derived
+        if not column.has_gaps or is_answered or len(distinct) < _FEWEST_VALUES or variable.kind == "ordinal":
+            continue
+        top = next((end for end in _CEILINGS if 0.8 * end <= distinct[-1] <= end and distinct[0] >= 0), None)
+        is_likely = _SCORED.search(column.name) or (distinct[-1] == top and not TIME.search(column.name))
+        if top and (is_likely or reached_ceiling(distinct, counts)):
+            message = (
+                f"'{column.name}' runs from {written(distinct[0])} to {written(distinct[-1])}. "
+                f"Is it a score or a share that cannot exceed {top}?"
+            )
+            remedy = column.remedy(f"Never impute it above {top}.", upper=float(top))
+            severity: Severity = "note" if variable.upper == top else "caution"
+            yield Finding(column.name, "ceiling", severity, message, remedy, size=counts[-1] / counts.sum())
 
 
 def heaping(view: View) -> Iterator[Finding]:

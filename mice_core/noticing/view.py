@@ -12,7 +12,7 @@ import pandas as pd
 
 from mice_core.arrays import Array
 from mice_core.findings import Remedy
-from mice_core.names import IDENTIFIER, TIME
+from mice_core.names import IDENTIFIER, TIME, quoted
 from mice_core.noticing.codes import suspect_codes
 from mice_core.plan import Plan, Variable
 
@@ -52,12 +52,42 @@ class Seen:
     def is_identifier(self) -> bool:
         return is_identifier(self.name, self.values)
 
+    @property
+    def has_plain_levels(self) -> bool:
+        return all(isinstance(level, str | int | float) for level in self.levels or ())
+
+    def level(self, value: float) -> Any:
+        """What one of `values` stands for."""
+        if self.levels is not None:
+            return self.levels[int(value)]
+        return int(value) if float(value).is_integer() else float(value)
+
+    def compared(self, sign: str, value: float) -> str:
+        """As a condition in a plan."""
+        level = self.level(value)
+        shown = "'" + level.replace("'", "''") + "'" if isinstance(level, str) else level
+        return f"{quoted(self.name)} {sign} {shown}"
+
     def states(self, key: str) -> bool:
         """Whether the user has answered this key. A guess of `suggest` is no answer."""
         return getattr(self.variable, key) is not None and key not in (self.variable.assumed or ())
 
     def remedy(self, text: str, **changes: Any) -> Remedy:
         return Remedy(text, {"variables": {self.name: changes}})
+
+
+@dataclass(frozen=True, eq=False)
+class Relation:
+    """A column that follows from others."""
+
+    target: Seen
+    sources: tuple[Seen, ...]
+    keys: dict[str, Any]  # of the target's entry in the plan, which keep to it
+    evidence: str
+
+    @property
+    def names(self) -> set[str]:
+        return {self.target.name, *(source.name for source in self.sources)}
 
 
 class View:
@@ -93,6 +123,8 @@ def _seen(name: str, series: pd.Series, variable: Variable) -> Seen | None:
         may_be_numbers = series.dtype.kind == "O" and series.dtype != "category" and not variable.levels
         numbers = _numbers_among(distinct) if may_be_numbers else None
         if numbers is None:
+            if len(distinct) == 2 and _are_swapped(series, variable, *distinct):
+                positions, distinct = np.where(positions < 0, -1, 1 - positions), distinct[::-1]
             return Seen(name, variable, np.where(positions < 0, np.nan, positions), tuple(distinct.tolist()))
         values, counts = np.append(numbers, np.nan)[positions], np.bincount(positions[positions >= 0])
         entries = {str(distinct[i]): int(counts[i]) for i in np.flatnonzero(np.isnan(numbers))}
@@ -102,6 +134,12 @@ def _seen(name: str, series: pd.Series, variable: Variable) -> Seen | None:
     return Seen(
         name, variable, np.where(np.isin(values, codes), np.nan, values) if codes else values, None, codes, entries
     )
+
+
+def _are_swapped(series: pd.Series, variable: Variable, first: Any, second: Any) -> bool:
+    """A condition yields a binary variable's second level, so the two must stand as the models will have them."""
+    stated = list(variable.levels or (series.cat.categories if series.dtype == "category" else ()))
+    return stated.index(first) > stated.index(second) if {first, second} <= {*stated} else str(first) > str(second)
 
 
 def _numbers_among(distinct: pd.Index) -> Array | None:

@@ -88,6 +88,7 @@ class Plan(_Section):
     by: str | None = None  # impute each level of this column separately
     variables: dict[str, Variable] = {}
     sensitivity: Sensitivity | None = None
+    declined: dict[str, tuple[str, ...]] | None = None  # by column, the kinds of question that were answered with no
 
     def variable(self, name: str) -> Variable:
         return self.variables.get(name, _OPEN)
@@ -115,7 +116,7 @@ class Plan(_Section):
         """Whether the two differ only in what has no effect on the imputations."""
 
         def essence(plan: Plan) -> dict[str, Any]:
-            remarks = {"sensitivity": True, "variables": {"__all__": {"assumed", "reason"}}}
+            remarks = {"sensitivity": True, "declined": True, "variables": {"__all__": {"assumed", "reason"}}}
             content = plan.model_dump(exclude=remarks, exclude_none=True)  # type: ignore[arg-type]
             return content | {"variables": {name: keys for name, keys in content["variables"].items() if keys}}
 

@@ -17,15 +17,14 @@ from mice_core.ui import jobs, session, widgets
 from mice_core.ui.text import code, literal
 from mice_core.words import counted
 
-_ASKED_HERE = ("missing_code", "repeated_identifier", "cluster", "survey_weight", "coded_category")
+_ASKED_HERE = ("missing_code", "repeated_identifier", "cluster", "survey_weight", "coded_category", "filled_band")
 _MOST_SHOWN = 3
 
 
 def ask(study: Study, layout: Layout) -> None:
     stated = reopened(study.plan)
     noticed = jobs.run("Looking the table over", lambda progress: notice(study.table, stated), stated)
-    declined = session.notes().setdefault("declined", set())
-    asked = [one for one in noticed if one.kind in _ASKED_HERE and (one.kind, one.variable) not in declined]
+    asked = [one for one in noticed if one.kind in _ASKED_HERE]
     codes = [one for one in asked if one.kind == "missing_code"]
     for one in asked[:_MOST_SHOWN]:
         _question(one)
@@ -53,7 +52,7 @@ def _question(found: Finding) -> None:
         if found.remedy.changes:
             label = "Robust errors" if can_reshape else "Yes"
             st.button(label, key=f"yes {key}", on_click=widgets.guarded(_accept), args=(found,))
-        st.button("No", key=f"no {key}", on_click=widgets.guarded(_decline), args=(found,))
+        st.button("No", key=f"no {key}", on_click=widgets.guarded(decline), args=(found,))
 
 
 def _accept(*accepted: Finding) -> None:
@@ -63,13 +62,17 @@ def _accept(*accepted: Finding) -> None:
     session.update(plan=reopened(plan))
 
 
-def _decline(found: Finding) -> None:
-    session.notes()["declined"].add((found.kind, found.variable))
-    if found.kind == "missing_code" and found.variable:
-        plan = session.require_table().plan
-        session.update(
-            plan=plan.decided(found.variable, missing_codes=plan.variable(found.variable).missing_codes or ())
-        )
+def decline(found: Finding) -> None:
+    """Keep a "no" in the plan. It changes no imputed value, so the last run stands, less that question."""
+    study, name = session.require_table(), str(found.variable)
+    if found.kind == "missing_code":
+        session.update(plan=study.plan.decided(name, missing_codes=study.plan.variable(name).missing_codes or ()))
+        return
+    changes = {"declined": {name: [*(study.plan.declined or {}).get(name, ()), found.kind]}}
+    run = study.result and replace(
+        study.result, layout=study.result.layout.with_plan(study.result.plan.updated(changes))
+    )
+    session.update(plan=study.plan.updated(changes), result=run)
 
 
 def _reshape(found: Finding) -> None:
