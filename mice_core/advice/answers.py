@@ -14,8 +14,8 @@ from mice_core.evidence import piles
 from mice_core.findings import Finding, Remedy, ranked
 from mice_core.joint import Layout, compile_joint
 from mice_core.noticing import notice
-from mice_core.noticing.view import written
 from mice_core.plan import Plan, Variable, reopened
+from mice_core.words import written
 
 Changes = Mapping[str, Any]  # to one variable's entry in the plan
 _RANGE = {"lower", "upper", "point_masses", "detection_limit", "top_code"}

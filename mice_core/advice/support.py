@@ -50,7 +50,7 @@ def with_formulas(table: pd.DataFrame, layout: Layout) -> Layout:
 
 def with_support(layout: Layout) -> Layout:
     """A variable never seen below zero stays above it. An extreme is a bound only if values pile up on it."""
-    choices: dict[str, dict[str, float]] = {}
+    choices: dict[str, dict[str, float | None]] = {}
     for name in layout.incomplete:
         column, variable = layout.columns[name], layout.plan.variable(name)
         observed = column.values[layout.seen(name)]
@@ -63,6 +63,5 @@ def with_support(layout: Layout) -> Layout:
         if variable.upper is None and highest in piled:
             bounds["upper"] = highest
         elif variable.upper is None and column.kind == "continuous" and column.censored is None:
-            if ceiling := reached_ceiling(*np.unique(observed, return_counts=True)):
-                bounds["upper"] = ceiling
+            bounds["upper"] = reached_ceiling(*np.unique(observed, return_counts=True))
     return layout.with_plan(assuming(layout.plan, choices))

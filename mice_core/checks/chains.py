@@ -50,7 +50,12 @@ def too_few_imputations(run: Run) -> Iterator[Finding]:
         remedy = Remedy("Change the analysis, or the model of the variable that it names.")
         yield Finding(None, "analysis_failed", "problem", str(error), remedy, size=2.0)
         return
-    if needed > run.m:
+    if run.m < _FEWEST_IMPUTATIONS < needed:  # the figure rests on so few that it is mostly a safety margin
+        message = (
+            f"{run.m} imputations are a first look: too few for steady standard errors, or to tell how many would do."
+        )
+        yield Finding(None, "too_few_imputations", "caution", message, more(_FEWEST_IMPUTATIONS))
+    elif needed > run.m:
         message = (
             f"With {run.m} imputations, standard errors may change by more than 5% with another seed. "
             f"About {needed:,} would hold them steady."

@@ -19,6 +19,7 @@ from mice_core.models import MODELS
 from mice_core.names import IDENTIFIER
 from mice_core.noticing import is_identifier, suspect_codes
 from mice_core.plan import Kind, Level, Plan, Variable
+from mice_core.words import quotes
 
 MAX_LEVELS = 200
 MANY_LEVELS = "a category with very many levels"
@@ -170,7 +171,7 @@ def _from_labels(name: str, series: pd.Series, variable: Variable) -> Column:
     if kind != "ordinal" or len(present) < 3 or is_arranged:
         return _categorical(name, kind, series, present, variable)
     evident = worded or evident_order(present)
-    question = f"'{name}' is ordinal, but nothing says in which order {_listed(present)} run. Put its levels in order."
+    question = f"'{name}' is ordinal, but nothing says in which order {quotes(present)} run. Put its levels in order."
     return replace(
         _categorical(name, kind, series, evident or present, variable), question=None if evident else question
     )
@@ -196,7 +197,7 @@ def _from_numeric_text(
     column = _from_numbers(name, values, variable, censored)
     if unread.any():
         question = (
-            f"'{name}' is read as numbers but also holds {_listed(text[unread].tolist())}. Correct those entries, "
+            f"'{name}' is read as numbers but also holds {quotes(text[unread].tolist())}. Correct those entries, "
             "list them under missing_codes, or make the column nominal or ignored."
         )
         return replace(column, question=question)
@@ -209,7 +210,7 @@ def _from_numeric_text(
 def _categorical(name: str, kind: Kind, series: pd.Series, present: list[Level], variable: Variable) -> Column:
     levels = list(variable.levels or present)
     if unlisted := [level for level in present if level not in levels]:
-        raise InputError(f"'{name}' holds {_listed(unlisted)}, which its levels in the plan leave out.")
+        raise InputError(f"'{name}' holds {quotes(unlisted)}, which its levels in the plan leave out.")
     if len(levels) > MAX_LEVELS or (kind == "binary" and len(levels) > 2):
         most = 2 if kind == "binary" else MAX_LEVELS
         raise InputError(f"'{name}' has {len(levels)} distinct values, but a {kind} variable has at most {most}.")
@@ -219,7 +220,3 @@ def _categorical(name: str, kind: Kind, series: pd.Series, present: list[Level],
     codes = np.array([*(levels.index(level) for level in distinct), np.nan])
     event = 1 if variable.levels and len(levels) == 2 else event_of(levels)
     return Column(name, kind, codes[positions], tuple(levels), event=event)
-
-
-def _listed(entries: list[Level]) -> str:
-    return ", ".join(f"'{entry}'" for entry in entries[:4]) + (" and more" if len(entries) > 4 else "")

@@ -12,7 +12,8 @@ from mice_core.findings import Finding, Severity
 from mice_core.names import quoted
 from mice_core.noticing.dependence import dependent_sets, regression
 from mice_core.noticing.recoded import recodings
-from mice_core.noticing.view import Relation, Seen, View, mentions, written
+from mice_core.noticing.view import Relation, Seen, View, mentions
+from mice_core.words import written
 
 _COMPUTED = re.compile(
     r"(?i)(^|[\W_])(bmi|ratio|index|per|rate|sum|mean|avg|gain|loss|sq)($|[\W_\d])|total|change|diff|delta"
@@ -26,11 +27,13 @@ def relations(view: View) -> list[Relation]:
     """Each column is derived at most once, and never by way of itself."""
     positive = [column for column in view.numeric if column.tally[0][0] >= 0 and len(column.tally[0]) > 2]
     sample = view.sampled(positive)
-    logs = np.log(np.where(sample > 0, sample, np.nan))
+    varied = [column for column in view.numeric if len(column.tally[0]) > 2]
+    sizes = np.abs(view.sampled(varied))
+    logs = np.log(np.where(sizes > 0, sizes, np.nan))
     sums = [
         ([view.numeric[i] for i in found], _sum) for found in dict.fromkeys(dependent_sets(view.sampled(view.numeric)))
     ]
-    products = [([positive[i] for i in found], _product) for found in dict.fromkeys(dependent_sets(logs))]
+    products = [([varied[i] for i in found], _product) for found in dict.fromkeys(dependent_sets(logs))]
     logged = [(pair, _logarithm) for pair in _logged_pairs(view, positive, sample)]
     kept: dict[str, Relation] = {}
     for members, form in sorted(logged + sums + products, key=lambda candidate: len(candidate[0])):
@@ -147,7 +150,7 @@ def _sum(members: list[Seen], values: Array) -> Iterator[Attempt]:
 
 
 def _product(members: list[Seen], values: Array) -> Iterator[Attempt]:
-    logs = np.log(_thinned(values[:, (values > 0).all(0)]))
+    logs = np.log(np.abs(_thinned(values[:, values.all(0)])))
     weights = np.abs(np.append(regression(logs[-1], logs[:-1])[0], 1))
     gaps = np.array([member.is_missing.sum() for member in members])
     target = _likeliest_target(members, weights < 1.2 * weights.min(), gaps)
@@ -155,6 +158,10 @@ def _product(members: list[Seen], values: Array) -> Iterator[Attempt]:
     slopes = regression(logs[target], logs[others])[0]
     powers = np.rint(2 * slopes) / 2
     if np.abs(slopes - powers).max() > 0.1 or not powers.all() or np.abs(powers).max() > 4:
+        return
+    # A recorded square leaves the sign of its missing source open, which a formula cannot.
+    signed = [members[i] for i, power in zip(others, powers) if power % 2 == 0 and members[i].tally[0][0] < 0]
+    if any((source.is_missing & ~members[target].is_missing).any() for source in signed):
         return
     rest = logs[target] - powers @ logs[others]
     typical, spread = np.exp(np.median(rest)), np.median(np.abs(rest - np.median(rest)))
@@ -168,7 +175,7 @@ def _product(members: list[Seen], values: Array) -> Iterator[Attempt]:
     for latitude in (3, 0.1):
         constant = _simplest(typical, typical * (latitude * spread + 1e-9))
         computed = constant * np.prod(values[others].T ** powers, axis=1)
-        slack = np.nansum(np.abs(powers) * steps * computed[:, None] / values[others].T, axis=1)
+        slack = np.nansum(np.abs(powers * steps * computed[:, None] / values[others].T), axis=1)
         yield target, (_scaled(constant, above) if above else written(constant)) + below, computed, slack
 
 

@@ -8,7 +8,8 @@ from typing import Any
 
 from mice_core.findings import Finding, Severity
 from mice_core.names import UNORDERED
-from mice_core.noticing.view import Seen, View, written
+from mice_core.noticing.view import Seen, View
+from mice_core.words import written
 
 _LIMIT = re.compile(r"\s*([<>≤≥])=?\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d\d?)?)\s*")
 _NO_ANSWER = re.compile(

@@ -10,7 +10,8 @@ import numpy as np
 from mice_core.arrays import Array
 from mice_core.findings import Finding, Remedy, Severity
 from mice_core.names import TIME
-from mice_core.noticing.view import Seen, View, mentions, written
+from mice_core.noticing.view import Seen, View, mentions
+from mice_core.words import written
 
 _FEWEST_VALUES = 12  # fewer make a scale, whose ends are often its commonest answers
 _CEILINGS = (1, 10, 100)  # of a share, a rating and a percentage

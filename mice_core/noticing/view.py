@@ -180,7 +180,3 @@ def resolution(distinct: Array) -> float:
 
 def mentions(formula: str | None, name: str) -> bool:
     return bool(re.search(rf"(?<![\w.])(`?){re.escape(name.replace('`', '``'))}\1(?![\w.])", formula or ""))
-
-
-def written(number: float) -> str:
-    return f"{number:.12g}"

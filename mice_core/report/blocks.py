@@ -14,6 +14,7 @@ from markupsafe import Markup
 from mice_core.charts import style
 
 WIDTH = 700  # of the text on paper, in pixels
+_PLACES, _FURTHER_DIGITS = re.compile(r' (?:d|transform)="[^"]*"'), re.compile(r"(?<=\.\d)\d+")
 _PAPER = {
     "aria": False,
     "view": {"stroke": None},
@@ -81,7 +82,7 @@ def _svg(chart: alt.TopLevelMixin, width: int) -> Markup:
 
     def tidied(tag: re.Match[str]) -> str:
         """Pictures share the page's ids, and a tenth of a pixel is fine enough. Vega escapes all text but its tags."""
-        rounded = re.sub(r' (d|transform)="[^"]*"', lambda place: re.sub(r"(\.\d)\d+", r"\1", place[0]), tag[0])
-        return re.sub(r'( id="|="url\(#)', rf"\1c{prefix}", rounded)
+        rounded = _PLACES.sub(lambda place: _FURTHER_DIGITS.sub("", place[0]), tag[0])
+        return rounded.replace(' id="', f' id="c{prefix}').replace('="url(#', f'="url(#c{prefix}')
 
-    return Markup(re.sub(r"<[^>]*>", tidied, svg))
+    return Markup(re.sub(r"<[^/][^>]*>", tidied, svg))

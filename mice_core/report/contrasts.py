@@ -10,9 +10,10 @@ from mice_core.charts.contrast import contrast_chart
 from mice_core.report.blocks import Block, Figure, Heading, Table, Text
 from mice_core.report.descriptive import descriptive_table
 from mice_core.report.evidence import Evidence
-from mice_core.study.wording import joined
+from mice_core.words import listing
 
-_MOST_DRAWN = 6  # each takes about a second
+_MOST_DRAWN = 6
+_IMPUTATIONS = 6  # drawn; more only thicken the picture
 _QUICK_ROWS = 600  # behind the model's band: fewer than on the Check page, so the band is wider
 _BINS = 3
 
@@ -30,17 +31,17 @@ def observed_and_imputed(evidence: Evidence) -> Iterator[Block]:
     yield Text(
         "Each variable is split by the column that bears most on its gaps and its values. Observed values should stay "
         "within the green band, which is what the model would draw for a sample of their rows. "
-        "A thin line, strip or dot is one imputation. A box spans the quartiles, and its whiskers the 1st to the 99th "
-        "percentile, or less in a small group."
+        f"A thin line, strip or dot is one of the first {min(result.m, _IMPUTATIONS)} imputations. "
+        "A box spans the quartiles, and its whiskers the 1st to the 99th percentile, or less in a small group."
     )
     groupings = checks.worth_a_look(result, result.check())
     charts = []
     for name in drawn:
         by = groupings.get(name)
-        shown = checks.distributions(checks.Contrast(result, name, safe=True, most_redrawn=_QUICK_ROWS), by, _BINS)
+        shown = checks.distributions(_contrast(evidence, name, most_redrawn=_QUICK_ROWS), by, _BINS)
         if (shown.groups["is_missed"] & (shown.groups["observed"].fillna(1) > 0)).any():
             # A small sample raises false alarms, so one is printed only if the Check page would raise it too.
-            shown = checks.distributions(checks.Contrast(result, name, safe=True), by, _BINS)
+            shown = checks.distributions(_contrast(evidence, name), by, _BINS)
         common = [point for point in shown.points if point not in evidence.privacy.rare_levels.get(name, ())]
         shown = replace(shown, points=common, shares=shown.shares[shown.shares["point"].isin(common)])
         charts.append((contrast_chart(shown, is_narrow=True), name + (f" by {by}" if by else "")))
@@ -48,4 +49,10 @@ def observed_and_imputed(evidence: Evidence) -> Iterator[Block]:
         pair, titles = zip(*charts[start : start + 2])
         yield Figure(pair, f"Observed and imputed: {'; '.join(titles)}.", across=2)
     if rest := evidence.by_weight[_MOST_DRAWN:]:
-        yield Text(f"Checked in the same way, and drawn on the Check page: {joined(rest)}.", "small")
+        yield Text(f"Checked in the same way, and drawn on the Check page: {listing(rest, 30)}.", "small")
+
+
+def _contrast(evidence: Evidence, name: str, **options: int) -> checks.Contrast:
+    contrast = checks.Contrast(evidence.result, name, safe=True, **options)
+    contrast.imputed, contrast.refit = contrast.imputed[:_IMPUTATIONS], evidence.refit
+    return contrast

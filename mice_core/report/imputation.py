@@ -11,7 +11,8 @@ from mice_core.charts.traces import traces
 from mice_core.report.blocks import Block, Callout, Figure, Text
 from mice_core.report.evidence import Evidence
 from mice_core.sampler.settling import LARGEST_RHAT
-from mice_core.study.wording import joined, watched_in_words
+from mice_core.study.wording import watched_in_words
+from mice_core.words import listing
 
 _SEVERITY = {"in conflict": "problem", "unknown": "caution"}
 _TITLES = {"mean": "Mean of imputed {}", "coefficient": "Coefficient of {}"}
@@ -59,7 +60,7 @@ def convergence(evidence: Evidence) -> Iterator[Block]:
         name for (_, name), is_slow in zip(settling.quantities, ~settling.is_settled & ~settling.is_watched) if is_slow
     )
     if slow:
-        yield Text(f"The imputed values of {joined(slow, 10)} mixed slowly. Run longer before analysing those.")
+        yield Text(f"The imputed values of {listing(slow, 10)} mixed slowly. Run longer before analysing those.")
 
     # A trace over a handful of gaps, or of a thin term, would follow single people.
     shown = [

@@ -16,7 +16,8 @@ from mice_core.report.evidence import Evidence
 from mice_core.report.methods import complete_rows
 from mice_core.report.privacy import FEWEST, count
 from mice_core.study.review import Subject
-from mice_core.study.wording import analysis_in_words, joined
+from mice_core.study.wording import analysis_in_words
+from mice_core.words import counted, listing
 
 _MOST_DRAWN = 30
 _MOST_PATTERNS = 8
@@ -47,7 +48,7 @@ def verdict(evidence: Evidence) -> Iterator[Block]:
         + ("settled." if is_settled else "were not shown to settle."),
         "Compatibility": "Not assessed." if isinstance(assessment, str) else f"{assessment.verdict.label}.",
         "Sensitivity": tipping,
-        "Review": joined(f"{number} {state}" for state, number in states.items()) + ", of all decisions and findings."
+        "Review": listing(f"{number} {state}" for state, number in states.items()) + ", of all decisions and findings."
         if study.comments
         else "Nobody has signed anything off yet.",
     }
@@ -66,20 +67,20 @@ def _headline(evidence: Evidence, serious: list[Subject]) -> Callout:
     """A sign-off can settle a caution, but it does not make a problem go away."""
     study, assessment = evidence.study, evidence.assessment
     problems = sum(subject.finding.severity == "problem" for subject in serious if subject.finding)
-    reasons = [f"the checks found {problems} problem{'s' * (problems > 1)}"] if problems else []
+    reasons = [f"the checks found {counted(problems, 'problem')}"] if problems else []
     if not isinstance(assessment, str) and assessment.verdict.label == "in conflict" and evidence.layout.analysis:
         reasons.append("the imputation conflicts with the analysis")
     if reasons:
-        return Callout("problem", "Do not rely on these estimates yet:", f"{joined(reasons)}.")
+        return Callout("problem", "Do not rely on these estimates yet:", f"{listing(reasons)}.")
     if cautions := [s.finding for s in serious if s.finding and s.state(study) != "accepted"]:
-        text = f"The checks found no problem, and leave {len(cautions)} caution{'s' * (len(cautions) > 1)} open"
+        text = f"The checks found no problem, and leave {counted(len(cautions), 'caution')} open"
         if evidence.analysed and all(found.variable and found.variable not in evidence.analysed for found in cautions):
             text += ", on variables outside the analysis"
         reasons.append(f"{text}.")
     if evidence.layout.analysis and (isinstance(assessment, str) or assessment.verdict.label == "unknown"):
         reasons.append("Compatibility with the analysis could not be shown.")
     if objected := [subject.title for subject in evidence.subjects if subject.state(study) == "to be changed"]:
-        reasons.append(f"A reviewer asks for changes to: {joined(objected, 5)}.")
+        reasons.append(f"A reviewer asks for changes to: {listing(objected, 5)}.")
     if reasons:
         return Callout("caution", "Read with care.", " ".join(reasons))
     return Callout("fine", "No open concern.", "The checks cannot show that values are missing at random.")
@@ -94,7 +95,7 @@ def missing_values(evidence: Evidence) -> Iterator[Block]:
         text += f", and {count(complete_rows(layout, list(layout.analysis.names)), size)} in those of the analysis"
     text += "."
     if few := [name for name in gaps if 0 < gaps[name] < FEWEST]:
-        text += f" Fewer than {FEWEST} values are missing in {joined(few)}."
+        text += f" Fewer than {FEWEST} values are missing in {listing(few, 30)}."
     yield Text(text)
     drawn = sorted((name for name in gaps if FEWEST <= gaps[name] <= size - FEWEST), key=lambda name: -gaps[name])
     if not drawn:

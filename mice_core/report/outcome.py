@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
+from mice_core.charts.fitted import fitted_chart
 from mice_core.charts.forest import forest
+from mice_core.errors import InputError
 from mice_core.inference import RATIO_NAMES
+from mice_core.inference.curves import worth_drawing
 from mice_core.report.blocks import WIDTH, Block, Callout, Figure, Table, Text
 from mice_core.report.descriptive import decimals
 from mice_core.report.evidence import Evidence
 from mice_core.report.privacy import FEWEST, WITHHELD, count
-from mice_core.sensitivity.curve import short
 from mice_core.sensitivity.drawing import chart_of, table_of
 from mice_core.study.wording import analysis_in_words
+from mice_core.words import p_value, short
 
 _MOST_DRAWN = 12
 
@@ -37,7 +41,7 @@ def estimates(evidence: Evidence) -> Iterator[Block]:
 
     table = {
         f"Pooled {ratio or 'estimate'} (95% interval)": with_interval(pooled),
-        "p": pooled["p_value"].map(lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}"),
+        "p": pooled["p_value"].map(p_value),
         "Missing information": pooled["fmi"].map("{:.0%}".format),
         "Monte Carlo error": pooled["mc_error"].map(short),
     }
@@ -53,11 +57,22 @@ def estimates(evidence: Evidence) -> Iterator[Block]:
     if len(pooled):
         yield Table(pd.DataFrame(table).rename_axis("Term").reset_index())
     yield Text(" ".join(notes), "small")
+    yield from _fitted_curves(evidence)
     if len(terms := pooled.drop(index="Intercept", errors="ignore")):
         title = f"{(ratio or 'estimate').capitalize()}, with its 95% interval"
         chart = forest(terms.head(_MOST_DRAWN), None if isinstance(complete, str) else complete, title, WIDTH - 200)
         caption = "Each term has its own scale, and the dashed line marks no effect."
         yield Figure([chart], caption + f" The first {_MOST_DRAWN} terms are drawn." * (len(terms) > _MOST_DRAWN))
+
+
+def _fitted_curves(evidence: Evidence) -> Iterator[Block]:
+    """None if a coefficient is withheld, as a curve would give it away."""
+    layout = evidence.layout
+    for along, by in worth_drawing(layout, layout.analysis)[:3] if layout.analysis and not evidence.thin else ():
+        with suppress(InputError):
+            curve = evidence.result.curve(along, by)
+            chart = fitted_chart(curve.table, along, by, curve.quantity, bool(curve.reference))
+            yield Figure([chart], evidence.privacy.text(curve.caption))
 
 
 def sensitivity(evidence: Evidence) -> Iterator[Block]:

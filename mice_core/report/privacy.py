@@ -88,7 +88,8 @@ class Privacy:
             stated = [getattr(variable, key) for key in ("lower", "upper") if key not in (variable.assumed or ())]
             held = column.values if column.censored is None else np.append(column.values, column.censored)
             is_shared = not column.levels and np.isclose(held, value, rtol=1e-3, atol=0).sum() >= FEWEST
-            if is_shared or (value in stated and value == float(f"{value:.2g}")):
+            is_ceiling = value == variable.upper and value in (1, 10, 100)
+            if is_shared or is_ceiling or (value in stated and value == float(f"{value:.2g}")):
                 return True
         return value == 0
 

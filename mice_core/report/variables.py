@@ -4,23 +4,18 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 
 import pandas as pd
 
-from mice_core.advice import compare
 from mice_core.advice.candidates import Candidate, candidates
-from mice_core.advice.heldout import Gain
-from mice_core.advice.revising import piloted
-from mice_core.errors import InputError
 from mice_core.formula import Term
 from mice_core.models import Model
 from mice_core.report.blocks import Block, Facts, Heading, Table, Text
 from mice_core.report.evidence import Evidence
 from mice_core.report.privacy import count
-from mice_core.study.wording import joined, place_in_words, support_in_words
+from mice_core.study.wording import place_in_words, support_in_words
+from mice_core.words import listing
 
-_MOST_COMPARED = 3  # each takes about a second
 _Objections = dict[str, str]  # why -> which models
 
 
@@ -43,7 +38,6 @@ def models(evidence: Evidence) -> Iterator[Block]:
     objections = {name: _objections(listed[name], used[name]) for name in order}
     tally = Counter(pair for found in objections.values() for pair in found.items())
     usual = [pair for pair, times in tally.items() if times > 2]
-    standings = _standings(evidence, {name: used[name] for name in evidence.by_weight[:_MOST_COMPARED]})
     for name in order:
         variable = layout.plan.variable(name)
         is_default = "model" in (variable.assumed or ())
@@ -54,7 +48,7 @@ def models(evidence: Evidence) -> Iterator[Block]:
             "Model": used[name].label,
             "Predictors": _predictors(evidence.result.joint.factors[name][0].terms),
             "Reason": variable.reason or ("The default for its kind." if is_default else "The analyst chose it."),
-            **(standings.get(name) or {"Alternatives": "; ".join(admissible)}),
+            "Alternatives": "; ".join(admissible),
             "Ruled out": "; ".join(ruled_out),
         }
         yield Facts(
@@ -83,7 +77,7 @@ def _support(evidence: Evidence, name: str) -> str:
 def _predictors(terms: tuple[Term, ...]) -> str:
     scored = [term.names[0] for term in terms if term.text == f"scores({term.names[0]})"]
     others = [term.text for term in terms if term.text != f"scores({term.names[0]})"]
-    parts = [", ".join(others), f"the normal scores of {joined(scored, len(scored))}" * bool(scored)]
+    parts = [", ".join(others), f"the normal scores of {listing(scored, len(scored))}" * bool(scored)]
     return "; ".join(filter(None, parts)) or "None"
 
 
@@ -94,23 +88,4 @@ def _objections(listed: list[Candidate], used: Model) -> _Objections:
     for title, candidate in {candidate.model.title: candidate for candidate in reversed(listed)}.items():
         if title not in standing:
             found[str(candidate.refusal or candidate.objection)].insert(0, title)
-    return {why: joined(titles) for why, titles in reversed(found.items())}
-
-
-def _standings(evidence: Evidence, used: dict[str, Model]) -> dict[str, dict[str, str]]:
-    """The other candidates by how they did on held-out rows, compared afresh."""
-    standings: dict[str, dict[str, str]] = {}
-    if not used:
-        return standings
-    with suppress(InputError):  # the pilot that compares models can fail where the run itself did not
-        advisor = piloted(evidence.layout)
-        for name, model in used.items():
-            table = compare(advisor, name).table.dropna(subset="loss")
-            is_worse = [Gain(row.loss / 100, row.loss_error / 100).is_clear for row in table.itertuples()]
-            worse = table["label"][is_worse].replace(model.label, f"{model.label} (the model used)")
-            equal = [
-                label for label, is_behind in zip(table["label"], is_worse) if not is_behind and label != model.label
-            ]
-            if len(table) > 1:
-                standings[name] = {"About as good": "; ".join(equal), "Clearly worse": "; ".join(worse)}
-    return standings
+    return {why: listing(titles, 30) for why, titles in reversed(found.items())}

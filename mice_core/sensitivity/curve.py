@@ -10,6 +10,7 @@ import pandas as pd
 
 from mice_core.errors import InputError, did_you_mean
 from mice_core.plan import Sensitivity
+from mice_core.words import short
 
 _NUMBERS = ["delta", "shift", "estimate", "std_error", "ci_low", "ci_high", "p_value", "mc_error"]
 
@@ -145,10 +146,3 @@ class Curve:
     def from_dict(cls, content: dict[str, Any]) -> Curve:
         estimates = pd.DataFrame(content["estimates"]).astype(dict.fromkeys(_NUMBERS, float))
         return cls(**content | {"estimates": estimates}).following(content["term"])
-
-
-def short(number: float, digits: int = 2) -> str:
-    """To `digits` significant figures, or to a whole number if that has more."""
-    if abs(number) >= 10 ** (digits - 1) - 0.05:
-        return f"{number:,.0f}"
-    return f"{number:#.{digits}g}" if number else "0"

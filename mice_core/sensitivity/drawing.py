@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from mice_core.charts.sensitivity import tipping_chart
-from mice_core.sensitivity.curve import Curve, short
+from mice_core.sensitivity.curve import Curve
+from mice_core.words import short
 
 
 def shown(curve: Curve) -> pd.DataFrame:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +19,7 @@ from mice_core.joint import Shift
 from mice_core.plan import Sensitivity
 from mice_core.result import Result
 from mice_core.sampler import Chain, Conditional, Progress, run_chains
-from mice_core.sampler.run import Executor
+from mice_core.sampler.run import BLOCK, Executor
 from mice_core.sensitivity.curve import Curve
 
 _STEPS = (-2, -1, 0, 1, 2)
@@ -88,7 +89,7 @@ def trace_curve(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Curve:
-    """Each δ takes a run as long as the main one, from the same seed. δ = 0 is the main run itself."""
+    """Each δ repeats the main run from the same seed, shifted from where they part. δ = 0 is the main run itself."""
     name, layout = asked.variable, result.layout
     if reason := refusal(result, name):
         raise InputError(reason)
@@ -122,26 +123,32 @@ def trace_curve(
     curve = curve.following(asked.term or _nearest_term(result, name, where) or curve.terms[-1])
     deltas = sorted({float(delta) for delta in asked.deltas or default_deltas(result, name)} - {0.0})
     tables = [curve.estimates]
-    for done, delta in enumerate(deltas):
+    shared = _shared_iterations(result)
+    own = result.iterations - shared
 
-        def told(share: float, _: str, done: int = done, delta: float = delta) -> None:
+    def advanced(chains: Sequence[Chain], goal: int, done: int, delta: float = 0.0) -> Sequence[Chain]:
+        def told(share: float, _: str) -> None:
+            text = f"Imputing with δ = {delta:g}, run {done + 1} of {len(deltas)}" if delta else "Starting the chains"
             if progress:
-                progress((done + share) / len(deltas), f"Imputing with δ = {delta:g}, run {done + 1} of {len(deltas)}")
+                progress(min((share * goal + done * own) / (shared + len(deltas) * own), 1), text)
 
+        shift, cores = Shift(name, delta, where) if delta else None, workers or os.cpu_count() or 1
+        return run_chains(result.joint, chains, goal, shift=shift, workers=cores, executor=executor, progress=told)
+
+    fresh = [Chain(result.seed, index) for index in range(result.m)]
+    start = advanced(fresh, shared, 0) if shared else fresh
+    for done, delta in enumerate(deltas):
         try:
-            chains = run_chains(
-                result.joint,
-                [Chain(result.seed, index) for index in range(result.m)],
-                result.iterations,
-                shift=Shift(name, delta, where),
-                workers=workers or os.cpu_count() or 1,
-                executor=executor,
-                progress=told,
-            )
+            chains = tuple(advanced(start, result.iterations, done, delta))
             tables.append(pooled(replace(result, chains=chains), delta))
         except InputError as error:
             raise InputError(f"δ = {delta:g} is too large, as δ is in {curve.scale}. {error}") from None
     return replace(curve, estimates=pd.concat(tables).sort_values("delta", kind="stable", ignore_index=True))
+
+
+def _shared_iterations(result: Result) -> int:
+    """Chains that settled have shown that half their run forgets a start, so the shift can wait until halfway."""
+    return result.iterations // 2 // BLOCK * BLOCK if result.settling.all_settled else 0
 
 
 def _condition(result: Result, asked: Sensitivity) -> Expression | None:

@@ -10,7 +10,8 @@ import pandas as pd
 
 from mice_core.arrays import Array
 from mice_core.joint import Layout
-from mice_core.noticing.view import resolution, written
+from mice_core.noticing.view import resolution
+from mice_core.words import written
 
 _MOST_SHOWN = 200
 _ROUNDING = 0.05  # standard deviations by which rounded sources may move a derived value

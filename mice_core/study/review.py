@@ -13,7 +13,8 @@ from mice_core.findings import Finding
 from mice_core.joint import Layout, model_for
 from mice_core.study.comments import LONGEST_NAME, LONGEST_TEXT, Comment, Verdict
 from mice_core.study.study import Study
-from mice_core.study.wording import PLACES, analysis_in_words, joined, place_in_words, support_in_words
+from mice_core.study.wording import PLACES, analysis_in_words, place_in_words, support_in_words
+from mice_core.words import listing
 
 State = Literal["open", "accepted", "to be changed", "out of date"]
 _REMARKS = {"assumed", "reason"}
@@ -65,15 +66,15 @@ def _decisions(study: Study, layout: Layout) -> Iterator[Subject]:
         yield Subject("analysis", "Analysis", text, _digest(layout.analysis.plan.model_dump(exclude_defaults=True)))
 
     places = {name: layout.place(name) if name in layout.usable else "ignore" for name in layout.columns}
-    text = f"Given {joined(layout.usable)}, whether a value is missing is taken not to depend on the value itself."
+    text = f"Given {listing(layout.usable, 30)}, whether a value is missing is taken not to depend on the value itself."
     if layout.is_compatible:
         text += "".join(
-            f" {PLACES[place].capitalize()}: {joined(names)}."
+            f" {PLACES[place].capitalize()}: {listing(names, 30)}."
             for place in ("after_outcome", "covariates_only")
             if (names := layout.placed(place))
         )
     if unused := [name for name in layout.columns if name not in layout.usable]:
-        text += f" Not used: {joined(unused)}."
+        text += f" Not used: {listing(unused, 30)}."
     if plan.by:
         text += f" Each level of {plan.by} is imputed separately."
     entries = {n: plan.variable(n).model_dump(exclude=_REMARKS | {"role"}, exclude_none=True) for n in layout.columns}
@@ -89,7 +90,7 @@ def _decisions(study: Study, layout: Layout) -> Iterator[Subject]:
             text = (
                 f"{place_in_words(layout, name).capitalize()}, with {gaps:,} missing. "
                 f"Support: {support_in_words(layout, name)}. Model: {model_for(layout.columns[name], variable).label}, "
-                f"on {joined(terms) or 'no predictors'}. {variable.reason or 'The analyst chose it.'}"
+                f"on {listing(terms, 30) or 'no predictors'}. {variable.reason or 'The analyst chose it.'}"
             )
         covers = _digest(entries[name], places[name], sorted(terms), gaps, plan.by)
         yield Subject(f"variable {name}", f"{'Formula' if variable.derived else 'Model'} of {name}", text, covers)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from mice_core.joint import Layout
@@ -38,10 +38,6 @@ _KEYS = {
 }
 
 
-def joined(words: Iterable[object], most: int = 30) -> str:
-    return listing(words, most)
-
-
 def analysis_in_words(layout: Layout) -> str:
     assert layout.analysis
     stated = layout.analysis.plan
@@ -50,7 +46,7 @@ def analysis_in_words(layout: Layout) -> str:
         *([f"standard errors robust to clustering by {stated.cluster}"] if stated.cluster else []),
     ]
     regression = f"{REGRESSIONS[layout.analysis.family]} regression {stated.formula}"
-    return regression + (f", with {joined(extras)}" if extras else "")
+    return regression + (f", with {listing(extras)}" if extras else "")
 
 
 def watched_in_words(settling: Settling) -> str:
@@ -113,7 +109,7 @@ def _changes(about: str, old: dict[str, Any], new: dict[str, Any]) -> Iterator[s
                 yield f"{about}: its spread {'now varies' if after else 'no longer varies'} with the predictors."
         elif key == "predictors" and before is not None and after is not None:
             gained, lost = [t for t in after if t not in before], [t for t in before if t not in after]
-            moves = [f"{verb} {joined(terms)}" for verb, terms in (("gains", gained), ("loses", lost)) if terms]
+            moves = [f"{verb} {listing(terms, 30)}" for verb, terms in (("gains", gained), ("loses", lost)) if terms]
             if moves:
                 yield f"{about}: its model {'; it '.join(moves)}."
         elif before != after:
@@ -129,7 +125,7 @@ def _value(value: Any, key: str = "") -> str:
     if value is None:
         return "left open"
     if isinstance(value, tuple):
-        return joined(map(_value, value)) or "none"
+        return listing(map(_value, value), 30) or "none"
     if key == "compatible":
         return "on" if value else "off"
     if key in ("model", "positive_part") and value in MODELS:

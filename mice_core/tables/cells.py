@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mice_core.errors import InputError
-from mice_core.tables.reading import Options, listed
+from mice_core.tables.reading import Options
+from mice_core.words import quotes
 
 EXACT = 2**53  # a float holds every whole number below this
 _MOST_LEVELS = 200
@@ -164,7 +165,7 @@ def _as_numeric_text(
     if any(unit):
         notes.append(f"'{name}': read as numbers without the unit '{''.join(unit).strip()}'.")
     if no_number.any():
-        notes.append(f"'{name}': {listed(entries[no_number])} read as missing.")
+        notes.append(f"'{name}': {quotes(entries[no_number])} read as missing.")
     if is_grouped.any():
         notes.append(f"'{name}': {entries[is_grouped].iloc[0]} read as {text[is_grouped].iloc[0]}, and so on.")
     return text

@@ -15,7 +15,8 @@ import pyarrow.compute as pc
 from mice_core.arrays import Array
 from mice_core.errors import InputError
 from mice_core.tables.cells import is_number, means_missing
-from mice_core.tables.reading import Options, listed, unique_names
+from mice_core.tables.reading import Options, unique_names
+from mice_core.words import quotes
 
 HEAD = 100  # rows in which to look for the header
 Rows = Sequence[Sequence[str]]
@@ -44,7 +45,7 @@ def header_row(rows: Rows, options: Options) -> int:
             break
     if _is_data(rows[i], rows[i + 1 :], options):
         raise InputError(
-            f"Row {i + 1} looks like data, not column names: {listed(rows[i])}. "
+            f"Row {i + 1} looks like data, not column names: {quotes(rows[i])}. "
             "Choose the header row (header_row=0 if there is none)."
         )
     return i + 1
@@ -96,7 +97,7 @@ def body(
 def distinct_names(names: Sequence[str], notes: list[str]) -> list[str]:
     unique = unique_names(names)
     if renamed := [new for old, new in zip(names, unique) if old != new]:
-        notes.append(f"Repeated column names became {listed(renamed)}.")
+        notes.append(f"Repeated column names became {quotes(renamed)}.")
     return unique
 
 
@@ -112,7 +113,7 @@ def _without_margins(
     units = _over_numbers(first, following, options)
     is_units = len(set(units)) > 1 or (units and all(unit[0] in "([" for unit in units))
     if is_units and not any(map(is_number, first)):
-        notes.append(f"Left out the row of units or descriptions below the header: {listed(units)}.")
+        notes.append(f"Left out the row of units or descriptions below the header: {quotes(units)}.")
         rows = rows[1:]
 
     end, tail = len(rows), dict(zip(rows[-20:], cells(rows[-20:])))
@@ -129,7 +130,7 @@ def _without_margins(
         elif is_numbered or rows[position] > rows[position - 1] + 1:
             end = position
     if left_out := [next(filter(None, tail[row])) for row in rows[end:]]:
-        notes.append(f"Left out the totals or footnotes at the end: {listed(left_out)}.")
+        notes.append(f"Left out the totals or footnotes at the end: {quotes(left_out)}.")
     return rows[:end]
 
 

@@ -17,7 +17,8 @@ from pandas.api import types
 from mice_core.tables import grid
 from mice_core.tables.cells import tidied, whole_if_possible
 from mice_core.tables.limits import MAX_CELLS, MAX_ROWS, check_shape, check_size
-from mice_core.tables.reading import Options, Reading, listed
+from mice_core.tables.reading import Options, Reading
+from mice_core.words import quotes
 
 _FUNCTIONS = {"spss": "read_sav", "stata": "read_dta", "sas": "read_sas7bdat", "xport": "read_xport"}
 _TRANSPORT_ZERO = 1e-78  # the least number of IBM's floating point, 5.4e-79, is how some programs write 0
@@ -82,14 +83,14 @@ def labelled(
         labels = {code: label for code, label in labels.items() if not low <= code <= high}
     if missing:
         codes = (re.sub(r"\.0\b", "", f"{low}" if low == high else f"{low} to {high}") for low, high in missing)
-        notes.append(f"'{name}': the declared codes {listed(codes)} read as missing.")
+        notes.append(f"'{name}': the declared codes {quotes(codes)} read as missing.")
     if is_text and not labels:
         return tidied(name, pa.array(values, pa.large_string()), options, notes)
     if is_text:
         labels = {code: code for code in values.dropna().unique() if code.strip()} | labels
     elif not labels or not values.dropna().isin(list(labels)).all():
         if used := [f"{code:g} = {label}" for code, label in labels.items() if (values == code).any()]:
-            notes.append(f"'{name}' stays numeric, as only some values have labels: {listed(used)}.")
+            notes.append(f"'{name}' stays numeric, as only some values have labels: {quotes(used)}.")
         return whole_if_possible(values) if values.dtype.kind == "f" else values.astype(np.int64)
     order, times = sorted(labels), Counter(label.strip() for label in labels.values())
     levels = [label if times[label := labels[code].strip()] == 1 and label else f"{label} ({code})" for code in order]

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 
 import pandas as pd
 
 from mice_core.errors import InputError, did_you_mean
+from mice_core.words import quotes
 
 MISSING = ("NA", ".", "NaN", "nan", "#N/A")
 
@@ -45,7 +46,7 @@ class Reading:
 
 def check_sheet(sheet: str | None, sheets: Sequence[str]) -> None:
     if sheet is not None and sheet not in sheets:
-        raise InputError(f"There is no sheet '{sheet}', only {listed(sheets)}.{did_you_mean(str(sheet), sheets)}")
+        raise InputError(f"There is no sheet '{sheet}', only {quotes(sheets)}.{did_you_mean(str(sheet), sheets)}")
 
 
 def unique_names(names: Sequence[str], ignore_case: bool = False) -> list[str]:
@@ -60,8 +61,3 @@ def unique_names(names: Sequence[str], ignore_case: bool = False) -> list[str]:
         suffixes[key(name)] = count(2)
         unique.append(name)
     return unique
-
-
-def listed(entries: Iterable[object], most: int = 5) -> str:
-    shown = [f"'{str(entry)[:60]}'" for entry in entries]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")

@@ -11,15 +11,19 @@ import pandas as pd
 import streamlit as st
 
 from mice_core.charts import style
+from mice_core.charts.fitted import fitted_chart
 from mice_core.charts.forest import forest, intervals
 from mice_core.errors import InputError
 from mice_core.findings import ranked
+from mice_core.inference.curves import FittedCurve, variables_of, worth_drawing
 from mice_core.inference.pooling import RATIO_NAMES
 from mice_core.plan import Family
 from mice_core.result import MOST_IMPUTATIONS, Result
+from mice_core.study import Settings
 from mice_core.tables import to_csv_bytes
 from mice_core.ui import analysis, jobs, session, widgets
 from mice_core.ui.text import code, literal
+from mice_core.words import p_value
 
 _MOST_DRAWN = 25
 _MEANINGS = {
@@ -64,13 +68,45 @@ def pooled_analysis(result: Result, formula: str | None = None, family: Family |
     with st.container(horizontal=True, vertical_alignment="center"):
         _enough(result, pooled.needed)
         _download(table, "estimates.csv", "Estimates (CSV)")
+    _fitted_curve(result, formula, family)
     _beside_complete_cases(pooled, result)
     if len(pooled.tests):
         with st.expander("Test each term as a whole (D1)", expanded=bool((pooled.tests["df1"] > 1).any())):
             st.caption("Are all of a term's coefficients zero? This is the test for a category or a spline.")
             tests = pooled.tests.rename(columns={"statistic": "F", "p_value": "p"}).rename_axis("Term")
-            texts = {"F": tests["F"].map(_figure), "df2": tests["df2"].map("{:,.0f}".format), "p": tests["p"].map(_p)}
+            texts = {
+                "F": tests["F"].map(_figure),
+                "df2": tests["df2"].map("{:,.0f}".format),
+                "p": tests["p"].map(p_value),
+            }
             _show(tests.assign(**texts), "Tests of whole terms")
+
+
+def _fitted_curve(result: Result, formula: str | None, family: Family | None) -> None:
+    model = result.analysis(formula, family)
+    names, bent = variables_of(result.layout, model), worth_drawing(result.layout, model)
+    if not names:
+        return
+    key = f"curve {model.plan.formula}"
+    box = st.expander("Fitted curve", expanded=bool(bent), key=key, on_change="rerun")
+    if not box.open:
+        return
+    with box, widgets.refusals():
+        left, right = st.columns(2)
+        along = left.selectbox("Along", names, names.index(bent[0][0]) if bent else 0, key=f"{key} along")
+        others = [None, *(name for name in names if name != along)]
+        usual = others.index(dict(reversed(bent)).get(along))
+        by = right.selectbox("By", others, usual, lambda name: name or "No groups", key=f"{key} by {along}")
+
+        def drawn() -> tuple[style.Spec, FittedCurve]:
+            curve = result.curve(along, by, formula, family)
+            return style.spec(fitted_chart(curve.table, along, by, curve.quantity, bool(curve.reference))), curve
+
+        spec, curve = session.cached("fitted curve", drawn, result, formula, family, along, by)
+        widgets.chart(spec, "fitted curve")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(literal(curve.caption))
+            _download(curve.table.set_index("group"), "curve.csv", "Curve (CSV)")
 
 
 def _name_references(result: Result, table: pd.DataFrame) -> None:
@@ -86,8 +122,12 @@ def _enough(result: Result, needed: int) -> None:
     if needed <= result.m:
         st.caption(f"{result.m} imputations are enough for standard errors that vary by under 5% with the seed.")
         return
-    st.markdown(f"{widgets.badge('caution')} Steady standard errors need **{needed} imputations** or more.")
-    m = min(math.ceil(needed / 10) * 10, MOST_IMPUTATIONS)
+    m, usual = min(math.ceil(needed / 10) * 10, MOST_IMPUTATIONS), Settings().m
+    if result.m < usual < needed:  # the figure rests on so few that it is mostly a safety margin
+        m, advice = usual, f"{result.m} imputations are a first look. Make {usual} before you report standard errors."
+    else:
+        advice = f"With **{m} imputations**, standard errors would vary by under 5% with the seed."
+    st.markdown(f"{widgets.badge('caution' if needed > 2 * result.m else 'note')} {advice}")
     st.button(f"Impute {m}", on_click=session.start_imputing, kwargs={"m": m})
 
 
@@ -163,7 +203,7 @@ def _readable(table: pd.DataFrame, ratio: str | None, estimate: str = "Estimate"
     columns.setdefault("95% interval", interval("ci_low", "ci_high"))
     formats: dict[str, tuple[str, Any]] = {
         "std_error": ("Standard error", _figure),
-        "p_value": ("p", _p),
+        "p_value": ("p", p_value),
         "df": ("df", "{:,.0f}".format),
         "fmi": ("Missing information", "{:.1%}".format),
         "mc_error": ("Monte Carlo error", "{:.2g}".format),
@@ -174,10 +214,6 @@ def _readable(table: pd.DataFrame, ratio: str | None, estimate: str = "Estimate"
 
 def _figure(value: float) -> str:
     return f"{value:,.0f}" if 1_000 <= abs(value) < 1e12 else f"{value:#.4g}"
-
-
-def _p(value: float) -> str:
-    return "< 0.001" if value < 0.001 else f"{value:.3f}"
 
 
 def _show(table: pd.DataFrame, description: str) -> None:

@@ -11,10 +11,10 @@ from mice_core.plan import Plan
 from mice_core.study import Comment, Study
 from mice_core.study.comments import LONGEST_NAME, LONGEST_TEXT, Verdict
 from mice_core.study.review import State, Subject, commented, merged, subjects
-from mice_core.study.wording import differences, joined
+from mice_core.study.wording import differences
 from mice_core.ui import session, takeaway, widgets
 from mice_core.ui.text import literal
-from mice_core.words import counted
+from mice_core.words import counted, listing
 
 _SEVERITY: dict[State, str] = {"to be changed": "problem", "out of date": "caution", "open": "note", "accepted": "fine"}
 _BUTTONS: dict[str, Verdict | None] = {"Accept": "accepted", "To be changed": "to be changed", "Just comment": None}
@@ -27,7 +27,7 @@ def sign_offs() -> None:
     states = [subject.state(study) for subject in listed]
     tally = Counter(states)
     worst = next(state for state in _SEVERITY if tally[state])
-    summary = joined(f"{tally[state]} {state}" for state in _SEVERITY if tally[state])
+    summary = listing(f"{tally[state]} {state}" for state in _SEVERITY if tally[state])
     widgets.verdict(_SEVERITY[worst], f"Of {len(listed)} decisions and findings: **{summary}**.")
 
     by_key = {subject.key: subject for subject in listed}

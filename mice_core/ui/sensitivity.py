@@ -50,7 +50,7 @@ def question(result: Result) -> Sensitivity | None:
         is_run = last.button("Run", type="primary", width="stretch")
         st.caption(
             f"δ is in {literal(scale_of(result, name))}. Shifted values stay within the support. "
-            f"Each δ takes as long as the main run of {counted(result.m, 'imputation')}."
+            f"Each δ makes {counted(result.m, 'imputation')} afresh."
         )
     with widgets.refusals():
         keys = {"variable": name, "deltas": _numbers(typed), "where": None if where == _EVERYONE else where}

@@ -10,9 +10,9 @@ import streamlit as st
 
 from mice_core.errors import InputError
 from mice_core.joint import Layout
-from mice_core.noticing.view import written
 from mice_core.plan import Level
 from mice_core.shape import masses_of
+from mice_core.words import written
 
 _NONE, _ZERO, _NUMBER, _COLUMN = "No bound", "Zero", "A number", "Another column"
 

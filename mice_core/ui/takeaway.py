@@ -36,7 +36,7 @@ def downloads() -> None:
     with report_box:
         options = {"type": "primary", "disabled": is_early, "width": "stretch"}
         _download("Report", of_study(report.report_html), "report.html", "text/html", **options)
-        st.caption(_NO_RESULT if is_early else "Safe to send: aggregates and your comments. It can take half a minute.")
+        st.caption(_NO_RESULT if is_early else "Safe to send: aggregates and your comments. It takes a few seconds.")
     with study_box:
         _download(
             "Study file (holds the data)",
@@ -61,7 +61,7 @@ def methods() -> None:
     text = session.cached(
         "methods", lambda: report.methods_paragraph(study), study.result, study.sensitivity, study.plan
     )
-    st.caption("Written from what was run. Fill in the part in square brackets, and edit it to suit your journal.")
+    st.caption("Written from what was run. Add why values were missing, which only you know.")
     st.code(text, language=None, wrap_lines=True)
     _download("Methods paragraph", lambda: text, "methods.txt", "text/plain")
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mice_core.noticing import SupportEvidence
-from mice_core.noticing.view import written
+from mice_core.words import written
 
 
 def support_in_words(keys: Mapping[str, Any]) -> str:

@@ -181,3 +181,15 @@ def test_any_run_can_be_reported(table, formula, plan, tmp_path):
 def test_a_study_without_imputations_has_no_report():
     with pytest.raises(mc.InputError, match="Nothing has been imputed"):
         report_html(Study(simple(20), "data"))
+
+
+def test_the_methods_give_bounds_and_the_tipping_point_and_leave_nothing_to_fill_in():
+    asked = {"variable": "y", "where": "group == 'b'", "deltas": [-3, -6]}
+    bounded = {"x": {"model": "truncated", "lower": 0, "upper": 100}}
+    study = run(simple(300), "y ~ group * x", variables=bounded, sensitivity=asked | {"term": "x"})
+    assert "between 0 and 100 for x" in methods_paragraph(study)
+    assert "Held at" not in (page := Page(report_html(study)).text) and "Mean of y, with its pooled 95%" in page
+    study = run(simple(300), sensitivity=asked | {"term": "group[T.b]"}).with_sensitivity(workers=1)
+    text, curve = methods_paragraph(study), study.current_sensitivity
+    assert f"excluded 0 until these values were about {curve.shift_in_words(curve.tipping_points[0].shift)}" in text
+    assert not re.search(r"\[State|\d more", text)
