@@ -54,7 +54,7 @@ def frequencies(predictor: str, areas: Sequence[Any]) -> None:
         with areas[position % len(areas)]:
             panel(
                 f"{title} {code(outcome)}",
-                lambda frame=frame: residuals.shares(frame, predictor, "Share"),  # type: ignore[misc]
+                lambda frame=frame: residuals.shares(frame, predictor),  # type: ignore[misc]
                 predictor,
                 file=f"share {position + 1}",
             )

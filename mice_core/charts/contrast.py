@@ -10,14 +10,16 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-import altair as alt
 import numpy as np
 import pandas as pd
 
-from mice_core.charts.style import IMPUTED, MODEL, MUTED, OBSERVED, SEVERITY, colours
+from mice_core.charts.style import IMPUTED, MODEL, MUTED, OBSERVED, SEVERITY
+from mice_core.charts.vega import Spec, chart, colour, field, layer
 
 BAND = "Model's band for the observed"
-MEANINGS = {"Observed": OBSERVED, "Imputed": IMPUTED, BAND: MODEL}
+COLOUR = colour(
+    {"Observed": OBSERVED, "Imputed": IMPUTED, BAND: MODEL}, labelLimit=300, symbolOpacity=1, symbolType="square"
+)
 _ROW = 132  # pixels
 _BARS_ROW = 112
 _MARGINS = 110  # for the legend and the axis
@@ -25,27 +27,22 @@ _HEADING, _TOP, _BASE, _OBSERVED_RANGE, _IMPUTED_RANGES = 0.1, 0.2, 0.68, 0.745,
 _POINT_WIDTH = 0.13
 
 
-def meaning_colours(legend: bool = True) -> alt.Color:
-    key = alt.Legend(title=None, orient="top", labelLimit=300, symbolOpacity=1, symbolType="square")
-    return colours(MEANINGS).legend(key if legend else None)
-
-
-def contrast_chart(shown: Any, is_narrow: bool = False) -> alt.LayerChart:
+def contrast_chart(shown: Any, is_narrow: bool = False) -> Spec:
     """`shown` is a `checks.Distributions`."""
     slots, start, end = _layout(shown)
     ticks = {start + place * (end - start): label for place, label in shown.ticks.items()}
     ticks |= {x: f"exactly {point}" if shown.ticks else point for point, (x, _) in slots.items()}
-    places = [round(x, 5) for x in ticks]
-    axis = alt.Axis(
-        values=places,
-        labelExpr=f"{json.dumps(list(ticks.values()))}[indexof({places}, datum.value)]",
-        title=shown.name + " (log-like scale)" * shown.is_logarithmic,
-        grid=bool(shown.ticks),
-        gridOpacity=0.5,
-        labelFlush=False,
-        labelLimit=150,
-        labelAngle=-40 if max(map(len, slots), default=0) * len(slots) > 100 else 0,
-    )
+    places = [round(float(x), 5) for x in ticks]
+    axis = {
+        "values": places,
+        "labelExpr": f"{json.dumps(list(ticks.values()))}[indexof({places}, datum.value)]",
+        "title": shown.name + " (log-like scale)" * shown.is_logarithmic,
+        "grid": bool(shown.ticks),
+        "gridOpacity": 0.5,
+        "labelFlush": False,
+        "labelLimit": 150,
+        "labelAngle": -40 if max(map(len, slots), default=0) * len(slots) > 100 else 0,
+    }
     count = len(shown.groups)
     frame = _Frame(axis, count)
     layers = [
@@ -56,22 +53,22 @@ def contrast_chart(shown: Any, is_narrow: bool = False) -> alt.LayerChart:
         *_headings(frame, shown, is_narrow),
     ]
     height = max(count * (_ROW if shown.ticks else _BARS_ROW), 200) + _MARGINS
-    return alt.LayerChart(layer=layers, height=height)
+    return chart(filter(None, layers), height)
 
 
 class _Frame:
-    def __init__(self, axis: alt.Axis, groups: int) -> None:
-        self.x = alt.X("x:Q", scale=alt.Scale(domain=[0, 1], nice=False), axis=axis)
-        self.y = alt.Y("y:Q", scale=alt.Scale(domain=[groups, 0], nice=False), axis=None)
-        self.colour = meaning_colours()
+    def __init__(self, axis: Spec, groups: int) -> None:
+        self.x = field("x:Q", scale={"domain": [0, 1], "nice": False}, axis=axis)
+        self.y = field("y:Q", scale={"domain": [groups, 0], "nice": False}, axis=None, stack=None)
 
-    def draw(self, mark: Any, data: pd.DataFrame, **encodings: Any) -> alt.Chart:
-        """With the ends `x2` and `y2` and the colour `source`, wherever the data has them."""
-        optional = {"x2": ("x2", "x2:Q"), "y2": ("y2", "y2:Q"), "source": ("color", self.colour)}
-        present: dict[str, Any] = dict(encoding for field, encoding in optional.items() if field in data)
-        data = data.round(dict.fromkeys(("x", "x2", "y", "y2"), 4))
-        y = self.y if mark["type"] != "area" else self.y.stack(None)
-        return alt.Chart(data, mark=mark).encode(x=self.x, y=y, **present, **encodings)
+    def draw(self, mark: Spec, data: pd.DataFrame, **channels: Any) -> Spec:
+        """With the ends `x2` and `y2` and the colour `source`, wherever the data has them. Nothing without rows."""
+        if data.empty:
+            return {}
+        ends = {end: end for end in ("x2", "y2") if end in data}
+        channels |= {"color": COLOUR} if "source" in data else {}
+        # Places on the picture would tell a screen reader nothing.
+        return layer(data, mark | {"aria": mark["type"] == "text"}, x=self.x, y=self.y, **ends, **channels)
 
 
 def _layout(shown: Any) -> tuple[dict[str, tuple[float, float]], float, float]:
@@ -87,14 +84,14 @@ def _layout(shown: Any) -> tuple[dict[str, tuple[float, float]], float, float]:
     return {point: (x, width) for point, x in zip(points, left + right)}, start, end
 
 
-def _shading(frame: _Frame, shown: Any, start: float, end: float) -> Iterator[alt.Chart]:
+def _shading(frame: _Frame, shown: Any, start: float, end: float) -> Iterator[Spec]:
     for a, b in shown.implausible:
         area = {"x": start + a * (end - start), "x2": start + b * (end - start), "y": 0, "y2": len(shown.groups)}
         mark = {"type": "rect", "color": SEVERITY["problem"], "opacity": 0.09}
-        yield frame.draw(mark, pd.DataFrame([area]), tooltip=alt.value("Outside the plausible range"))
+        yield frame.draw(mark, pd.DataFrame([area]), tooltip={"value": "Outside the plausible range"})
 
 
-def _curves(frame: _Frame, curves: pd.DataFrame, start: float, end: float) -> Iterator[alt.Chart]:
+def _curves(frame: _Frame, curves: pd.DataFrame, start: float, end: float) -> Iterator[Spec]:
     if curves.empty:
         return
     is_whole = curves["imputation"] == 0
@@ -117,7 +114,7 @@ def _curves(frame: _Frame, curves: pd.DataFrame, start: float, end: float) -> It
     yield frame.draw({"type": "line", "strokeWidth": 2.2, **smooth}, data[is_whole], detail="line:N")
 
 
-def _ranges(frame: _Frame, ranges: pd.DataFrame, start: float, end: float, is_safe: bool) -> Iterator[alt.Chart]:
+def _ranges(frame: _Frame, ranges: pd.DataFrame, start: float, end: float, is_safe: bool) -> Iterator[Spec]:
     """A box for the observed values, and beneath it a thin one for each imputation."""
     ranges = ranges[(ranges["source"] == "Observed") | (ranges["imputation"] > 0)]
     if ranges.empty:
@@ -131,8 +128,8 @@ def _ranges(frame: _Frame, ranges: pd.DataFrame, start: float, end: float, is_sa
     names = dict(zip(("lowest", "q25", "median", "q75", "highest"), (ends[0], "25%", "Median", "75%", ends[1])))
     told = ranges[["source", *names]].assign(which=_which(ranges))
     tips = [
-        alt.Tooltip("which:N", title="Values"),
-        *(alt.Tooltip(f"{k}:Q", title=t, format=",.4~r") for k, t in names.items()),
+        field("which:N", title="Values"),
+        *(field(f"{k}:Q", title=t, format=",.4~r") for k, t in names.items()),
     ]
     x = {key: start + ranges[f"{key}_place"] * (end - start) for key in names}
     whiskers = told.assign(x=x["lowest"], x2=x["highest"], y=y)
@@ -143,13 +140,12 @@ def _ranges(frame: _Frame, ranges: pd.DataFrame, start: float, end: float, is_sa
     medians = pd.DataFrame({"x": x["median"], "y": y - half, "y2": y + half})
     yield frame.draw({"type": "rule", "strokeWidth": 2, "color": "white"}, medians)
     lone = told.assign(x=x["median"], y=y)[x["q75"] - x["q25"] < 0.006]  # too narrow for a box
-    if len(lone):
-        yield frame.draw({"type": "circle", "size": 24, "opacity": 1}, lone, tooltip=tips)
+    yield frame.draw({"type": "circle", "size": 24, "opacity": 1}, lone, tooltip=tips)
 
 
 def _bars(
     frame: _Frame, shares: pd.DataFrame, slots: dict[str, tuple[float, float]], base: float, is_beside: bool
-) -> Iterator[alt.Chart]:
+) -> Iterator[Spec]:
     """The observed share with the model's band across it, and the imputed share with a dot for each imputation."""
     if shares.empty:
         return
@@ -161,15 +157,14 @@ def _bars(
         return shares["group"] + base - (base - _TOP - 0.08) * values / tallest
 
     told = shares[["source", "point", "value", "low", "high"]].assign(which=_which(shares), y=height(shares["value"]))
-    tips = [alt.Tooltip("which:N", title="Values"), alt.Tooltip("point:N", title="At")]
-    tips.append(alt.Tooltip("value:Q", title="Share", format=".1%"))
+    tips = [field("which:N", title="Values"), field("point:N", title="At")]
+    tips.append(field("value:Q", title="Share", format=".1%"))
     is_whole = shares["imputation"] == 0
     bars = told.assign(x=left, x2=left + bar, y2=shares["group"] + base)[is_whole]
     yield frame.draw({"type": "rect", "opacity": 0.45}, bars, tooltip=tips)
     band = told.assign(x=left + bar * 0.3, x2=left + bar * 0.7, y=height(shares["high"]), y2=height(shares["low"]))
     limits = [
-        alt.Tooltip(f"{key}:Q", title=f"Expected {word}", format=".1%")
-        for key, word in (("low", "from"), ("high", "to"))
+        field(f"{key}:Q", title=f"Expected {word}", format=".1%") for key, word in (("low", "from"), ("high", "to"))
     ]
     yield frame.draw(
         {"type": "rect", "opacity": 0.7, "minHeight": 3}, band[is_observed].dropna().assign(source=BAND), tooltip=limits
@@ -186,10 +181,10 @@ def _bars(
         )
         labels = told.assign(x=left + bar / 2, y=shares["group"] + base if is_beside else height(peak))[is_whole]
         mark = {"type": "text", "fontSize": 11, "dy": 11 if is_beside else -8}
-        yield frame.draw(mark, labels, text=alt.Text("value:Q", format=".0%"))
+        yield frame.draw(mark, labels, text=field("value:Q", format=".0%"))
 
 
-def _headings(frame: _Frame, shown: Any, is_narrow: bool) -> Iterator[alt.Chart]:
+def _headings(frame: _Frame, shown: Any, is_narrow: bool) -> Iterator[Spec]:
     groups = shown.groups
     sizes = (groups[lane].map(lambda n: "under 5" if pd.isna(n) else f"{int(n):,}") for lane in ("observed", "imputed"))
     titles = (f"{shown.by[:40]}: " if shown.by else "") + groups["label"].str[:40]
@@ -200,9 +195,9 @@ def _headings(frame: _Frame, shown: Any, is_narrow: bool) -> Iterator[alt.Chart]
     heading = {"type": "text", "fontSize": 12, "color": MUTED}
     titled = pd.DataFrame({"x": 0, "y": y + _HEADING, "text": text})
     yield frame.draw(heading | {"align": "left", "fontWeight": "bold"}, titled, text="text:N")
-    for is_missed, colour, sign in ((True, SEVERITY["caution"], "▲ "), (False, MUTED, "")):
+    for is_missed, shade, sign in ((True, SEVERITY["caution"], "▲ "), (False, MUTED, "")):
         said = titled.assign(x=1, text=sign + groups["verdict"])[groups["is_missed"] == is_missed]
-        yield frame.draw(heading | {"align": "right", "color": colour}, said, text="text:N")
+        yield frame.draw(heading | {"align": "right", "color": shade}, said, text="text:N")
 
 
 def _which(frame: pd.DataFrame) -> pd.Series:

@@ -2,31 +2,35 @@
 
 from __future__ import annotations
 
-import altair as alt
 import pandas as pd
 
-from mice_core.charts.style import MODEL, MUTED, SEVERITY, colours
+from mice_core.charts.style import MODEL, MUTED, SEVERITY
+from mice_core.charts.vega import Spec, chart, colour, field, layer, mark
 
-STANDINGS = {"Simplest not clearly worse": MODEL, "About as good": MUTED, "Clearly worse": SEVERITY["caution"]}
+_STANDINGS = {"Suggested": MODEL, "About as good": MUTED, "Clearly worse": SEVERITY["caution"]}
 
 
-def ranking(losses: pd.DataFrame) -> alt.LayerChart:
-    """`losses`, best first: label, loss, low, high, standing (a key of STANDINGS), verdict."""
+def ranking(losses: pd.DataFrame) -> Spec:
+    """`losses`, best first: label, loss, low, high, is_suggested, is_worse, verdict."""
+    suggested, equal, worse = _STANDINGS
+    standing = losses["is_worse"].map({True: worse, False: equal}).mask(losses["is_suggested"], suggested)
+    losses = losses.assign(standing=standing)
     # Hopeless candidates would squeeze the close ones against zero.
     is_wide = losses["high"].max() > 10
-    scale = alt.Scale(type="symlog" if is_wide else "linear", padding=8, nice=False)
-    axis = alt.Axis(values=[0, 1, 2, 5, 10, 20, 50, 100, 200, 500]) if is_wide else alt.Axis(tickCount=6)
-    base = alt.Chart(losses).encode(
-        y=alt.Y("label:N", title=None, sort=None, axis=alt.Axis(labelLimit=400, labelOverlap=False)),
-        color=colours(STANDINGS, "standing"),
-        tooltip=[alt.Tooltip("label:N", title="Model"), alt.Tooltip("verdict:N", title="Verdict")],
+    x = field(
+        "low:Q",
+        title="How far behind the best (log score per 100 rows)",
+        scale={"type": "symlog" if is_wide else "linear", "padding": 8, "nice": False},
+        axis={"values": [0, 1, 2, 5, 10, 20, 50, 100, 200, 500]} if is_wide else {"tickCount": 6},
     )
-    title = "Held-out log score behind the best, per 100 rows"
-    return alt.LayerChart(
-        layer=[
-            alt.Chart(pd.DataFrame({"loss": [0]})).mark_rule(color=MUTED, strokeDash=[4, 3]).encode(x="loss:Q"),
-            base.mark_rule(strokeWidth=2).encode(x=alt.X("low:Q", title=title, scale=scale, axis=axis), x2="high"),
-            base.mark_circle(size=70, opacity=1).encode(x="loss:Q"),
-        ],
-        height=26 * len(losses) + 130,
-    )
+    shared = {
+        "y": field("label:N", title=None, sort=None, axis={"labelLimit": 400, "labelOverlap": False}),
+        "color": colour(_STANDINGS, "standing"),
+        "tooltip": [field("label:N", title="Model"), field("verdict:N", title="Verdict")],
+    }
+    layers = [
+        layer(pd.DataFrame({"loss": [0]}), mark("rule", color=MUTED, strokeDash=[4, 3]), x="loss:Q"),
+        layer(losses, mark("rule", strokeWidth=2), x=x, x2="high", **shared),
+        layer(losses, mark("circle", size=70, opacity=1), x="loss:Q", **shared),
+    ]
+    return chart(layers, 26 * len(losses) + 130)

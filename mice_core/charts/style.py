@@ -5,9 +5,12 @@ The colours are mid-tones close to Okabe and Ito's, so that they hold on light a
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Literal
 
 import altair as alt
+
+from mice_core.charts import vega
+from mice_core.charts.vega import Spec
 
 OBSERVED = "#2f7fc1"
 IMPUTED = "#e07b1a"  # also gaps, and estimates pooled over imputations
@@ -16,19 +19,14 @@ TRUTH = "#c5629f"
 MUTED = "#868c96"  # reference lines, labels inside a chart, and what is not in focus
 SEVERITY = {"problem": "#d9434e", "caution": "#c79a12", "note": MUTED}
 
-Spec = dict[str, Any]
 _PICTURE_WIDTH = 640
 
 alt.data_transformers.disable_max_rows()  # charts aggregate first, but a hundred variables can pass Altair's limit
 
 
 def colours(meanings: dict[str, str], field: str = "source", legend: bool = True) -> alt.Color:
-    """An encoding such as `colours({"Observed": OBSERVED, "Imputed": IMPUTED})`."""
-    return alt.Color(
-        f"{field}:N",
-        scale=alt.Scale(domain=list(meanings), range=list(meanings.values())),
-        legend=alt.Legend(title=None, orient="top") if legend else None,
-    )
+    """`vega.colour`, for Altair."""
+    return alt.Color(**vega.colour(meanings, field) | ({} if legend else {"legend": None}))
 
 
 def spec(chart: alt.TopLevelMixin | Spec) -> Spec:
@@ -40,7 +38,7 @@ def picture(chart: alt.TopLevelMixin | Spec, kind: Literal["svg", "png"]) -> byt
     """The chart on white, for a paper. A PNG has 300 dots to the inch."""
     import vl_convert
 
-    drawn = spec(chart)
+    drawn = vega.as_json(spec(chart))
     if ("mark" in drawn or "layer" in drawn) and drawn.get("width", "container") == "container":
         drawn = drawn | {"width": _PICTURE_WIDTH}
     if kind == "svg":

@@ -1,5 +1,4 @@
-"""The charts of the lessons, the cases and the lab. They are redrawn at every move of a slider, so they are
-written as Vega-Lite directly, without the cost of building Altair's objects.
+"""The charts of the lessons, the cases and the lab.
 
 A frame's `series` column names what a row belongs to, and `meanings` gives each series its colour.
 """
@@ -9,12 +8,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-import altair as alt
 import numpy as np
 import pandas as pd
 
 from mice_core.arrays import Array
 from mice_core.charts import style
+from mice_core.charts.vega import Spec, chart, colour, field, layer
 
 HEIGHT = 310
 Meanings = Mapping[str, str]
@@ -35,40 +34,19 @@ def histograms(edges: Array, samples: Mapping[str, Array]) -> pd.DataFrame:
     return tidy(np.repeat(edges, 2), {name: np.pad(np.repeat(each, 2), 1) for name, each in heights.items()})
 
 
-def _data(frame: pd.DataFrame) -> dict[str, Any]:
-    """Rows as they travel, which costs far less than Altair's own conversion."""
-    return {"values": frame.round(6).to_dict("records")}
+def _colour(meanings: Meanings) -> Spec:
+    return colour(meanings, "series", labelLimit=260, symbolOpacity=1, offset=2, labelFontSize=13)
 
 
-def _colour(meanings: Meanings) -> dict[str, Any]:
-    legend = {"title": None, "orient": "top", "labelLimit": 260, "symbolOpacity": 1, "offset": 2}
-    scale = {"domain": list(meanings), "range": list(meanings.values())}
-    return {"field": "series", "type": "nominal", "scale": scale, "legend": legend | {"labelFontSize": 13}}
-
-
-def _dashes(meanings: Meanings) -> dict[str, Any]:
+def _dashes(meanings: Meanings) -> Spec:
     """A wrong method's line is dotted as well as red, for readers who cannot tell red from green."""
-    wrong = [series for series, colour in meanings.items() if colour == style.SEVERITY["problem"]]
+    wrong = [series for series, shade in meanings.items() if shade == style.SEVERITY["problem"]]
     return {"condition": {"test": {"field": "series", "oneOf": wrong or [""]}, "value": [3, 3]}, "value": [1, 0]}
 
 
-def _number(field: str, title: str | None, ends: Range | None = None, **axis: Any) -> dict[str, Any]:
+def _number(name: str, title: str | None, ends: Range | None = None, **axis: Any) -> Spec:
     scale = {"domain": list(ends), "nice": False} if ends else {}
-    return {
-        "field": field,
-        "type": "quantitative",
-        "title": title,
-        "scale": scale | {"zero": False},
-        "axis": _LEGIBLE | axis,
-    }
-
-
-def _layer(frame: pd.DataFrame, mark: dict[str, Any], **encoding: Any) -> style.Spec:
-    return {"data": _data(frame), "mark": mark, "encoding": encoding}
-
-
-def _chart(layers: list[style.Spec], description: str, height: int = HEIGHT, **more: Any) -> style.Spec:
-    return {"$schema": alt.SCHEMA_URL, "description": description, "height": height, "layer": layers, **more}
+    return field(f"{name}:Q", title=title, scale=scale | {"zero": False}, axis=_LEGIBLE | axis)
 
 
 def densities(
@@ -77,44 +55,44 @@ def densities(
     title: str,
     marks: Mapping[str, float] | None = None,
     masses: pd.DataFrame | None = None,
-) -> style.Spec:
+) -> Spec:
     """Density curves, with dashed lines at `marks` and, against an axis of their own, point masses as bars."""
     ends = float(curves["x"].min()), float(curves["x"].max())
-    x, colour = _number("x", title, ends, grid=False), _colour(meanings)
+    x, key = _number("x", title, ends, grid=False), _colour(meanings)
     y = _number("y", "Density", (0, 1.08 * float(curves["y"].max())), tickCount=4, grid=False)
     shapes = [
-        _layer(curves, {"type": "area", "opacity": 0.14}, x=x, y=y | {"stack": None}, color=colour),
-        _layer(curves, {"type": "line", "strokeWidth": 2.5}, x=x, y=y, color=colour, strokeDash=_dashes(meanings)),
+        layer(curves, {"type": "area", "opacity": 0.14}, x=x, y=y | {"stack": None}, color=key),
+        layer(curves, {"type": "line", "strokeWidth": 2.5}, x=x, y=y, color=key, strokeDash=_dashes(meanings)),
     ]
     layers = [{"layer": shapes}]
     if masses is not None:
         share = _number("y", "Share on one exact value", (0, 1.08), format="%", tickCount=4, orient="right")
         label = {"field": "y", "type": "quantitative", "format": ".1%"}
-        bars = _layer(masses, {"type": "bar", "width": 14}, x=x, y=share, y2={"datum": 0}, color=colour)
+        bars = layer(masses, {"type": "bar", "width": 14}, x=x, y=share, y2={"datum": 0}, color=key)
         text = {"type": "text", "dy": -16, "fontSize": 14, "fontWeight": "bold"}
-        layers.append({"layer": [bars, _layer(masses, text, x=x, y=share, text=label, color=colour)]})
+        layers.append({"layer": [bars, layer(masses, text, x=x, y=share, text=label, color=key)]})
     if marks:
         at = pd.DataFrame({"series": list(marks), "x": list(marks.values())})
         rule = {"type": "rule", "strokeWidth": 2.5, "strokeDash": [6, 4], "clip": True}
-        shapes.append(_layer(at, rule, x=x, color=colour))
-    return _chart(layers, f"Distributions of {title}", resolve={"scale": {"y": "independent"}})
+        shapes.append(layer(at, rule, x=x, color=key))
+    return chart(layers, HEIGHT, description=f"Distributions of {title}", resolve={"scale": {"y": "independent"}})
 
 
 def scatter(
     points: pd.DataFrame, meanings: Meanings, titles: tuple[str, str], lines: pd.DataFrame | None = None
-) -> style.Spec:
+) -> Spec:
     """Points and lines, each as series, x and y."""
     encoding = {"x": _number("x", titles[0]), "y": _number("y", titles[1]), "color": _colour(meanings)}
-    layers = [_layer(points, {"type": "circle", "size": 22, "opacity": 0.5}, **encoding)]
+    layers = [layer(points, {"type": "circle", "size": 22, "opacity": 0.5}, **encoding)]
     if lines is not None:
         # The truth is a broad band, which still shows under a line that matches it.
         is_true = lines["series"].map(dict(meanings)) == style.TRUTH
-        layers.append(_layer(lines[is_true], {"type": "line", "strokeWidth": 9, "opacity": 0.6}, **encoding))
-        layers.append(_layer(lines[~is_true], {"type": "line", "strokeWidth": 3}, **encoding))
-    return _chart(layers, f"{titles[1]} against {titles[0]}")
+        layers.append(layer(lines[is_true], {"type": "line", "strokeWidth": 9, "opacity": 0.6}, **encoding))
+        layers.append(layer(lines[~is_true], {"type": "line", "strokeWidth": 3}, **encoding))
+    return chart(layers, HEIGHT, description=f"{titles[1]} against {titles[0]}")
 
 
-def probabilities(bars: pd.DataFrame, meanings: Meanings, title: str, chosen: str) -> style.Spec:
+def probabilities(bars: pd.DataFrame, meanings: Meanings, title: str, chosen: str) -> Spec:
     """Bars of series, x (a label) and y (a probability). Those at `chosen` stand out."""
     encoding = {
         "x": {"field": "x", "type": "nominal", "title": None, "sort": None, "axis": _LEGIBLE | {"labelAngle": 0}},
@@ -124,13 +102,11 @@ def probabilities(bars: pd.DataFrame, meanings: Meanings, title: str, chosen: st
     }
     opacity = {"condition": {"test": {"field": "x", "equal": chosen}, "value": 1}, "value": 0.45}
     label = {"field": "y", "type": "quantitative", "format": ".3f"}
-    text = _layer(bars, {"type": "text", "dy": -9, "fontSize": 14, "fontWeight": "bold"}, **encoding, text=label)
-    return _chart([_layer(bars, {"type": "bar"}, **encoding, opacity=opacity), text], title)
+    text = layer(bars, {"type": "text", "dy": -9, "fontSize": 14, "fontWeight": "bold"}, **encoding, text=label)
+    return chart([layer(bars, {"type": "bar"}, **encoding, opacity=opacity), text], HEIGHT, description=title)
 
 
-def against_truth(
-    intervals: pd.DataFrame, meanings: Meanings, title: str, truth: float, label: str = "Truth"
-) -> style.Spec:
+def against_truth(intervals: pd.DataFrame, meanings: Meanings, title: str, truth: float, label: str = "Truth") -> Spec:
     """An interval (estimate, low, high) for each series, beside the true value."""
     low, high = min(intervals["low"].min(), truth), max(intervals["high"].max(), truth)
     margin = 0.06 * (high - low)
@@ -141,15 +117,15 @@ def against_truth(
     line = pd.DataFrame({"estimate": [truth]})
     text = {"type": "text", "color": style.TRUTH, "y": -8, "fontSize": 13, "fontWeight": "bold"}
     layers = [
-        _layer(line, {"type": "rule", "color": style.TRUTH, "strokeWidth": 2.5, "strokeDash": [6, 4]}, x=x),
-        _layer(line, text, x=x, text={"value": label}),
-        _layer(intervals, {"type": "rule", "strokeWidth": 3}, x=x | {"field": "low"}, x2={"field": "high"}, **shared),
-        _layer(intervals, {"type": "circle", "size": 110, "opacity": 1}, x=x, **shared),
+        layer(line, {"type": "rule", "color": style.TRUTH, "strokeWidth": 2.5, "strokeDash": [6, 4]}, x=x),
+        layer(line, text, x=x, text={"value": label}),
+        layer(intervals, {"type": "rule", "strokeWidth": 3}, x=x | {"field": "low"}, x2={"field": "high"}, **shared),
+        layer(intervals, {"type": "circle", "size": 110, "opacity": 1}, x=x, **shared),
     ]
-    return _chart(layers, f"{title}: intervals against the truth")
+    return chart(layers, HEIGHT, description=f"{title}: intervals against the truth")
 
 
-def piled_intervals(intervals: pd.DataFrame, methods: list[str], title: str, truth: float, studies: int) -> style.Spec:
+def piled_intervals(intervals: pd.DataFrame, methods: list[str], title: str, truth: float, studies: int) -> Spec:
     """A band for each method, in which each study (method, study, low, high, covers) adds an upright interval."""
     meanings = {"Holds the truth": style.MUTED, "Misses it": style.SEVERITY["problem"], "Truth": style.TRUTH}
     shown = intervals.assign(
@@ -161,11 +137,11 @@ def piled_intervals(intervals: pd.DataFrame, methods: list[str], title: str, tru
     y = _number("low", title, (float(low - 0.05 * (high - low)), float(high + 0.05 * (high - low))), tickCount=5)
     names = {"values": [i + 0.5 for i in range(len(methods))], "labelExpr": f"{methods!r}[floor(datum.value)]"}
     x = _number("x", None, (0, len(methods)), **names, grid=False, ticks=False, labelFontSize=13, labelOverlap=False)
-    colour = _colour(meanings)
+    key = _colour(meanings)
     rules = {"type": "rule", "clip": True, "strokeWidth": 1 if studies > 100 else 2, "opacity": 0.75, "aria": False}
     line = pd.DataFrame({"low": [truth], "series": ["Truth"]})
     layers = [
-        _layer(shown[["x", "low", "high", "series"]], rules, x=x, y=y, y2={"field": "high"}, color=colour),
-        _layer(line, {"type": "rule", "strokeWidth": 3}, y=y, color=colour),
+        layer(shown, rules, x=x, y=y, y2={"field": "high"}, color=key),
+        layer(line, {"type": "rule", "strokeWidth": 3}, y=y, color=key),
     ]
-    return _chart(layers, f"{title}: each study's 95% interval, by method", 260)
+    return chart(layers, 260, description=f"{title}: each study's 95% interval, by method")

@@ -4,50 +4,49 @@ from __future__ import annotations
 
 from typing import Any
 
-import altair as alt
+from mice_core.charts.contrast import BAND, COLOUR, contrast_chart
+from mice_core.charts.vega import Spec, chart, field, layer, mark
 
-from mice_core.charts.contrast import BAND, contrast_chart, meaning_colours
+_TOOLTIP = [
+    field("source:N", title="Values"),
+    field("label:N", title="Group"),
+    field("value:Q", title="Value", format=",.3~r"),
+]
 
 
-def trend_chart(trend: Any, statistic: str | None = None, height: int = 260, legend: bool = True) -> alt.LayerChart:
+def trend_chart(trend: Any, statistic: str | None = None, is_small: bool = False) -> Spec:
     """`trend` is a `checks.Trend`. Without a `statistic`, its first."""
     statistic = statistic or next(iter(trend.titles))
-    points = trend.points[trend.points["statistic"] == statistic].drop(columns="statistic")
-    is_whole, is_observed = points["imputation"] == 0, points["source"] == "Observed"
-    form = ".0%" if trend.titles[statistic].startswith("Share") else ",~r"
-    y = alt.Y(
-        "value:Q", title=trend.titles[statistic], scale=alt.Scale(zero=False), axis=alt.Axis(format=form, tickCount=5)
-    )
-    shared: dict[str, Any] = {"y": y, "color": meaning_colours(legend)}
-    tips = [alt.Tooltip("source:N", title="Values"), alt.Tooltip("label:N", title="Group")]
-    tips.append(alt.Tooltip("value:Q", title="Value", format=",.3~r"))
-    band = points[is_observed].dropna().assign(source=BAND, value=points["low"], lane="Observed")
+    points, title = trend.points[trend.points["statistic"] == statistic], trend.titles[statistic]
+    points = points.assign(lane=points["source"])
+    is_whole = points["imputation"] == 0
+    band = points.assign(source=BAND, value=points["low"])[points["source"] == "Observed"].dropna()
+    axis = {"format": ".0%" if title.startswith("Share") else ",~r", "tickCount": 5}
+    shared = {
+        "y": field("value:Q", title=title, scale={"zero": False}, axis=axis),
+        "color": COLOUR | {"legend": None} if is_small else COLOUR,
+    }
     if trend.is_numeric:
-        shared["x"] = alt.X(
-            "x:Q", title=trend.along, scale=alt.Scale(zero=False, nice=False, padding=12), axis=alt.Axis(tickCount=6)
-        )
+        scale = {"zero": False, "nice": False, "padding": 12}
+        shared["x"] = field("x:Q", title=trend.along, scale=scale, axis={"tickCount": 6})
         layers = [
-            alt.Chart(band).mark_area(opacity=0.3).encode(y2="high:Q", **shared),
-            alt.Chart(points[~is_whole])
-            .mark_line(strokeWidth=0.7, opacity=0.4)
-            .encode(detail="imputation:N", **shared),
-            alt.Chart(points[is_whole]).mark_line(strokeWidth=2.2).encode(**shared),
+            layer(band, mark("area", opacity=0.3), y2="high", **shared),
+            layer(points[~is_whole], mark("line", strokeWidth=0.7, opacity=0.4), detail="imputation:N", **shared),
+            layer(points[is_whole], mark("line", strokeWidth=2.2), **shared),
         ]
     else:
-        points = points.assign(lane=points["source"])
         order = list(points.sort_values("x")["label"].unique())
-        shared["x"] = alt.X("label:N", title=trend.along, sort=order, axis=alt.Axis(labelAngle=-30 * (len(order) > 3)))
-        shared["xOffset"] = alt.XOffset("lane:N", sort=["Observed", "Imputed"])
+        shared["x"] = field("label:N", title=trend.along, sort=order, axis={"labelAngle": -30 * (len(order) > 3)})
+        shared["xOffset"] = field("lane:N", sort=["Observed", "Imputed"])
+        stroke = mark("point", shape="stroke", size=200, strokeWidth=1, opacity=0.5, aria=False)
         layers = [
-            alt.Chart(band).mark_rule(strokeWidth=14, opacity=0.35).encode(y2="high:Q", **shared),
-            alt.Chart(points[~is_whole])
-            .mark_point(shape="stroke", size=200, strokeWidth=1, opacity=0.5)
-            .encode(**shared),
+            layer(band, mark("rule", strokeWidth=14, opacity=0.35), y2="high", **shared),
+            layer(points[~is_whole], stroke, **shared),
         ]
-    dots = alt.Chart(points[is_whole]).mark_circle(size=45, opacity=1).encode(tooltip=tips, **shared)
-    return alt.LayerChart(layer=[*layers, dots], height=height)
+    dots = layer(points[is_whole], mark("circle", size=45, opacity=1), tooltip=_TOOLTIP, **shared)
+    return chart([*layers, dots], 220 if is_small else 300)
 
 
-def backing_chart(shown: Any) -> alt.LayerChart:
+def backing_chart(shown: Any) -> Spec:
     """For whatever `checks.backing` gives."""
     return trend_chart(shown) if hasattr(shown, "along") else contrast_chart(shown)

@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from mice_core.arrays import Array
 from mice_core.charts.residuals import qq, residual_trend, spread_trend
-from mice_core.charts.style import IMPUTED, MODEL, OBSERVED, TRUTH, Spec, spec
+from mice_core.charts.style import IMPUTED, MODEL, OBSERVED, TRUTH, Spec
 from mice_core.charts.teaching import HEIGHT, densities, histograms, tidy
 from mice_core.lessons import exercises
 from mice_core.lessons.lesson import Lesson, Outcome, Slider, Switch
@@ -122,12 +122,11 @@ def _diagnostics(chart: str, model: str, curvature: float, spread: float, tails:
 
     groups = Groups.of(x)
     by_group = trend(residuals, groups)
-    # Altair's time goes by layers and columns, so each chart gets only what it draws.
     if chart == _MEAN:
         points = pd.DataFrame({"x": x[:_POINTS], "residual": residuals[:_POINTS]})
-        left = residual_trend(by_group.filter(regex="^(?!sd)"), points, "x")
+        left = residual_trend(by_group, points, "x")
     elif chart == _SPREAD:
-        left = spread_trend(by_group.filter(regex="^(?!mean)"), "x")
+        left = spread_trend(by_group, "x")
     else:
         left = qq(quantiles(residuals))
     samples = {"Observed": y[~is_gap], "Imputed": imputed, "Hidden": y[is_gap]}
@@ -146,7 +145,7 @@ def _diagnostics(chart: str, model: str, curvature: float, spread: float, tails:
     reading = "; ".join(fault for fault, is_found in faults.items() if is_found) or "nothing is amiss"
     observed = y[~is_gap].mean()
     return Outcome(
-        (spec(left.properties(height=HEIGHT)), right),
+        (left | {"height": HEIGHT}, right),
         {
             "Bend": f"{bend:+.2f}",
             "Spread, right / left": f"{funnel:.2f}",

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mice_core.charts.style import Spec
+from mice_core.charts.vega import Spec
 from mice_core.lessons.questions import Exercise, Pick
 
 

@@ -12,7 +12,7 @@ import streamlit as st
 from mice_core.advice import Comparison
 from mice_core.advice.heldout import CLEARLY, Gain
 from mice_core.charts import histograms, style
-from mice_core.charts.ranking import STANDINGS, ranking
+from mice_core.charts.ranking import ranking
 from mice_core.joint import Layout, support_of
 from mice_core.models import MODELS
 from mice_core.shape import Bins, level_shares, masses_of
@@ -95,12 +95,11 @@ def _charts(layout: Layout, name: str, comparison: Comparison, labels: list[str]
 def losses(comparison: Comparison) -> pd.DataFrame:
     """The frame that `charts.ranking` draws. A range that misses zero is what "clearly worse" means."""
     table = comparison.table.dropna(subset="loss").sort_values("loss")
-    simplest, equal, worse = STANDINGS
     is_worse = [Gain(loss / 100, error / 100).is_clear for loss, error in zip(table["loss"], table["loss_error"])]
-    return table[["label", "loss", "verdict"]].assign(
+    return table[["label", "loss", "verdict", "is_suggested"]].assign(
         low=table["loss"] - CLEARLY * table["loss_error"],
         high=table["loss"] + CLEARLY * table["loss_error"],
-        standing=np.select([table["is_suggested"], is_worse], [simplest, worse], equal),
+        is_worse=is_worse,
     )
 
 

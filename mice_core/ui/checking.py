@@ -218,7 +218,7 @@ def _distributions(contrast: checks.Contrast, by: str | None) -> Any:
 
 
 def _relation(contrast: checks.Contrast, by: str, statistic: str, is_small: bool) -> Any:
-    return trend_chart(checks.relation(contrast, by), statistic, 220 if is_small else 320, legend=not is_small)
+    return trend_chart(checks.relation(contrast, by), statistic, is_small)
 
 
 def _backing(contrast: checks.Contrast, finding: Finding) -> Any:

@@ -8,7 +8,7 @@ from scipy.special import expit
 import mice_core as mc
 from benchmarks import detection
 from mice_core import checks
-from mice_core.charts import style
+from mice_core.charts import style, vega
 from mice_core.charts.contrast import contrast_chart
 from mice_core.charts.trends import backing_chart
 from mice_core.checks.rehearsal import AS_RUN, REIMPUTED
@@ -95,7 +95,7 @@ def test_safe_frames_hold_no_extreme_and_no_small_group(table):
     assert not {3} & {*shown.shares.group, *shown.ranges.group, *shown.curves.group, *trend.points.x}
     north = marked[(marked.site == "north") & (marked.cost > 0)].cost
     assert lane(shown.ranges, "Observed").highest.iloc[0] == pytest.approx(north.nlargest(5).min())
-    assert shown.ranges.highest.max() < 200 and "tiny" not in str(style.spec(contrast_chart(shown)))
+    assert shown.ranges.highest.max() < 200 and "tiny" not in str(vega.as_json(contrast_chart(shown)))
 
 
 def test_the_chart_draws_odd_levels_as_text(right):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
+from mice_core.charts import vega
 from mice_core.lessons import LESSONS
 from mice_core.lessons.glossary import GLOSSARY
 from mice_core.lessons.worked import Product, normal_example, quadratic_outcome
@@ -55,11 +56,12 @@ def test_every_corner_of_the_controls_gives_finite_figures_and_charts(number):
     lesson = LESSONS[number]
     assert set(lesson.terms) <= set(GLOSSARY)
     for chart in lesson.outcome().charts:
-        alt.LayerChart.validate(chart, schema=alt.TopLevelSpec._schema)
+        alt.LayerChart.validate(vega.as_json(chart), schema=alt.TopLevelSpec._schema)
     ends = [control.ends if number != 6 else control.ends[-2:] for control in lesson.controls.values()]
     for corner in itertools.product(*ends):
         outcome = lesson.outcome(**dict(zip(lesson.controls, corner)))
-        json.dumps(outcome.charts, allow_nan=False)
+        for chart in map(vega.as_json, outcome.charts):
+            assert json.dumps(chart, allow_nan=False) and "null" not in json.dumps(chart["datasets"])
         words = " ".join([outcome.working, *outcome.figures.values()]).replace(".", " ").split()
         assert not {"nan", "inf", "-inf"} & set(words), corner
 
