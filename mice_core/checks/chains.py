@@ -51,9 +51,7 @@ def too_few_imputations(run: Run) -> Iterator[Finding]:
         yield Finding(None, "analysis_failed", "problem", str(error), remedy, size=2.0)
         return
     if run.m < _FEWEST_IMPUTATIONS < needed:  # the figure rests on so few that it is mostly a safety margin
-        message = (
-            f"{run.m} imputations are a first look: too few for steady standard errors, or to tell how many would do."
-        )
+        message = f"{run.m} imputations are a first look, and too few for steady standard errors."
         yield Finding(None, "too_few_imputations", "caution", message, more(_FEWEST_IMPUTATIONS))
     elif needed > run.m:
         message = (
