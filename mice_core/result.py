@@ -20,6 +20,7 @@ from mice_core.errors import InputError
 from mice_core.findings import Finding, ranked
 from mice_core.formula import AnalysisModel, parse_formula
 from mice_core.imputations import Imputations
+from mice_core.inference.curves import FittedCurve, fitted_curve
 from mice_core.joint import compile_joint
 from mice_core.plan import Analysis, Family, Plan, as_plan
 from mice_core.sampler import Chain, Progress, run_chains
@@ -115,6 +116,13 @@ class Result(Imputations):
         """The analysis of the rows that need no imputation."""
         analysis = self.analysis(formula, family)
         return inference.single(analysis, inference.fit_analysis(analysis, self.layout.values, self._clusters))
+
+    def curve(
+        self, along: str, by: str | None = None, formula: str | None = None, family: Family | None = None
+    ) -> FittedCurve:
+        """What the analysis predicts along one variable, for levels of another, with the rest at typical values."""
+        analysis = self.analysis(formula, family)
+        return fitted_curve(self.layout, analysis, self._fits(analysis), along, by)
 
     def means(self, variable: str, by: str | None = None) -> pd.DataFrame:
         """The pooled mean of a number, or the pooled share of each level of a category."""
