@@ -23,7 +23,7 @@ from mice_core.study import Settings
 from mice_core.tables import to_csv_bytes
 from mice_core.ui import analysis, jobs, session, widgets
 from mice_core.ui.text import code, literal
-from mice_core.words import p_value
+from mice_core.words import p_value, short
 
 _MOST_DRAWN = 25
 _MEANINGS = {
@@ -206,7 +206,7 @@ def _readable(table: pd.DataFrame, ratio: str | None, estimate: str = "Estimate"
         "p_value": ("p", p_value),
         "df": ("df", "{:,.0f}".format),
         "fmi": ("Missing information", "{:.1%}".format),
-        "mc_error": ("Monte Carlo error", "{:.2g}".format),
+        "mc_error": ("Monte Carlo error", short),
     }
     columns |= {title: table[name].map(written) for name, (title, written) in formats.items() if name in table}
     return pd.DataFrame(columns).rename_axis("Term")
