@@ -4,15 +4,14 @@ from functools import partial
 
 import streamlit as st
 
-from mice_core.compatibility import assess
 from mice_core.ui import compatibility as parts
-from mice_core.ui import jobs, navigation, session, widgets
+from mice_core.ui import navigation, session, widgets
 
 widgets.header("Compatibility", "Do the imputation models keep the relationship that your analysis will estimate?")
 parts.switch(session.require_table())
 study = session.require_plan()
 layout = session.layout()
-assessment = jobs.run("Checking compatibility", partial(assess, layout), study.plan)
+assessment = parts.assessment_of(layout)
 
 with st.container():
     parts.verdict(assessment)

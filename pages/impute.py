@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from mice_core.result import MOST_IMPUTATIONS, MOST_ITERATIONS
-from mice_core.ui import session, settling, widgets
+from mice_core.ui import checking, jobs, session, settling, widgets
 
 widgets.header("Impute", "Fill every gap several times over, and see whether the chains have settled.")
 study = session.require_table()
@@ -40,3 +40,4 @@ if study.result is None:
 
 settling.show(session.require_result())
 widgets.next_step("check")
+checking.findings_of(study.result, jobs.ahead)

@@ -12,7 +12,7 @@ from mice_core.errors import InputError
 from mice_core.formula import quoted
 from mice_core.joint import model_for
 from mice_core.plan import Plan
-from mice_core.ui import candidates, overview, pilot, session, widgets
+from mice_core.ui import candidates, compatibility, jobs, overview, pilot, session, widgets
 from mice_core.ui.text import code, listed, literal
 
 # The overview has room for a reason's gist, found by these words. The whole is shown for the variable picked.
@@ -166,14 +166,18 @@ with st.container():
         widgets.verdict("problem", f"{literal(refusal)} Nothing has changed.")
 model_area = st.container()
 edit_predictors()
-comparison = pilot.comparison(name)
+shown = pilot.candidates(name)
+comparison = shown.comparison
 with model_area:
     edit_model(comparison)
 
 st.subheader("Candidates over the data", anchor=False)
 if comparison.table["label"].iloc[0] != model.label:
     st.markdown(f"In this comparison, {literal(comparison.reason)}")
-candidates.side_by_side(layout, name, comparison, model.label, use)
+candidates.side_by_side(shown, model.label, use)
 st.subheader("Ranking", anchor=False)
-candidates.ranked(comparison, has_units=not layout.columns[name].levels)
+candidates.ranked(shown)
 widgets.next_step("compatibility")
+for other in jobs.next_to(name, list(layout.modelled)):
+    pilot.candidates(other, jobs.ahead)
+compatibility.assessment_of(layout, jobs.ahead)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from mice_core.advice.advisor import Advisor
 from mice_core.advice.candidates import Candidate, candidates
-from mice_core.advice.heldout import SCORES, Trial
+from mice_core.advice.heldout import CLEARLY, SCORES, Trial
 from mice_core.advice.ranking import Ranking, rank
 from mice_core.advice.support import with_support
 from mice_core.arrays import Array
@@ -24,7 +24,7 @@ MODEL_KEYS = ("model", "point_masses", "positive_part", "varying_spread")
 class Comparison:
     """`table` has a row for each candidate, the suggested one first:
 
-    label, assumes, verdict, is_suggested, can_fit; keys (the change to the variable's plan that chooses it);
+    label, assumes, verdict, is_suggested, is_worse, can_fit; keys (the change to the variable's plan that chooses it);
     loss and loss_error (held-out log score behind the best, per 100 rows); crps (in the variable's units);
     impossible (the share of its draws outside the support).
     """
@@ -33,6 +33,14 @@ class Comparison:
     reason: str
     observed: Array  # the scored values; level positions for a category
     draws: dict[str, Array]  # by label: what each candidate draws for those same rows, had they been held out
+
+    @property
+    def losses(self) -> pd.DataFrame:
+        """The compared rows of `table`, best first, with the low and high of the range that "clearly" means."""
+        table = self.table.dropna(subset="loss").sort_values("loss")
+        return table.assign(
+            low=table["loss"] - CLEARLY * table["loss_error"], high=table["loss"] + CLEARLY * table["loss_error"]
+        )
 
 
 def compare(advisor: Advisor, name: str) -> Comparison:
@@ -54,6 +62,7 @@ def compare(advisor: Advisor, name: str) -> Comparison:
                 "assumes": model.assumes,
                 "verdict": _verdict(ranking, candidate),
                 "is_suggested": candidate is ranking.chosen,
+                "is_worse": bool(loss and loss.is_clear),
                 "can_fit": not candidate.refusal,
                 "keys": dict.fromkeys(MODEL_KEYS)
                 | candidate.keys

@@ -10,7 +10,7 @@ from mice_core.charts.style import MODEL, MUTED, OBSERVED, SEVERITY
 from mice_core.charts.vega import Spec, chart, colour, field, layer, mark
 
 _TOWERING = 4  # a mass this many times the tallest bin would flatten the rest on a linear axis
-_NARROW = {"labelFontSize": 11, "symbolSize": 60, "columnPadding": 6, "offset": 4, "padding": 0}
+_NARROW: Spec = {"labelFontSize": 11, "symbolSize": 60, "columnPadding": 6, "offset": 4, "padding": 0}
 _AMOUNTS = [field("count:Q", title="Count", format=","), field("share:Q", title="Share", format=".1%")]
 _TOOLTIP = [field("label:N", title="Values"), *_AMOUNTS]
 _DIAMOND = mark("point", shape="diamond", filled=True, size=90, opacity=1)

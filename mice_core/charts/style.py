@@ -26,7 +26,8 @@ alt.data_transformers.disable_max_rows()  # charts aggregate first, but a hundre
 
 def colours(meanings: dict[str, str], field: str = "source", legend: bool = True) -> alt.Color:
     """`vega.colour`, for Altair."""
-    return alt.Color(**vega.colour(meanings, field) | ({} if legend else {"legend": None}))
+    encoding = alt.Color(**vega.colour(meanings, field))
+    return encoding if legend else encoding.legend(None)
 
 
 def spec(chart: alt.TopLevelMixin | Spec) -> Spec:

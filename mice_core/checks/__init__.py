@@ -1,6 +1,6 @@
 """What a finished run shows about its own models: findings, and the aggregates that back them."""
 
-from mice_core.checks.contrast import Contrast, imputed_variables
+from mice_core.checks.contrast import Contrast, groupers, imputed_variables
 from mice_core.checks.distributions import Distributions, distributions
 from mice_core.checks.fit import FIT_KINDS
 from mice_core.checks.gather import check
@@ -21,6 +21,7 @@ __all__ = [
     "backing",
     "check",
     "distributions",
+    "groupers",
     "imputed_variables",
     "rehearse",
     "relation",

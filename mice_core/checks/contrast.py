@@ -50,6 +50,7 @@ class Tally:
     error: Array
     observed_rows: Array
     imputed_rows: Array  # on average
+    redrawn_rows: Array  # the observed rows behind `expected` and `error`
 
     def frame(self, chosen: slice, **labels: Any) -> pd.DataFrame:
         """group, source, imputation, value, low, high, and the `labels` of the `chosen` statistics."""
@@ -75,6 +76,12 @@ def imputed_variables(run: Run) -> list[str]:
     return [name for name in run.layout.columns if name in run.joint.gaps and run.layout.seen(name).any()]
 
 
+def groupers(run: Run, name: str) -> list[str]:
+    """The columns by which a variable's rows can be grouped."""
+    barred = {name, *run.layout.dependants(name)}
+    return [other for other in run.layout.usable if other not in barred]
+
+
 def _ends_passed(there: Array, here: Array) -> list[float]:
     """Where many gaps lie beyond a predictor's range in the observed rows, so that they can have a bin of their own."""
     below, above = here[here < there.min(initial=np.inf)], here[here > there.max(initial=-np.inf)]
@@ -85,39 +92,33 @@ def _ends_passed(there: Array, here: Array) -> list[float]:
 class Contrast:
     """With `safe`, nothing that is made from it rests on fewer than five rows or tells an extreme value."""
 
-    def __init__(self, run: Run, name: str, safe: bool = False, most_redrawn: int = _MOST_REDRAWN) -> None:
-        self.most_redrawn = most_redrawn
+    def __init__(self, run: Run, name: str, safe: bool = False, imputations: int = MOST_IMPUTATIONS) -> None:
         if name not in (names := imputed_variables(run)):
             raise InputError(f"'{name}' was not imputed.{did_you_mean(name, names)}")
         self.run, self.layout, self.name, self.safe = run, run.layout, name, safe
-        self.column, self.refit, self.fewest = run.layout.columns[name], Refit(run), FEWEST_SHOWN if safe else 1
+        self.column, self.fewest = run.layout.columns[name], FEWEST_SHOWN if safe else 1
         seen = np.flatnonzero(self.layout.seen(name))
         self.observed = Series(seen, self.column.values[seen])
         rows, self.imputed = np.flatnonzero(self.layout.gaps(name)), []
-        for i in range(min(run.m, MOST_IMPUTATIONS)):
+        for i in range(min(run.m, imputations)):
             values = run.values(i, name)[rows]
-            self.imputed.append(Series(rows[~np.isnan(values)], values[~np.isnan(values)], i))
+            applies = ~np.isnan(values)
+            self.imputed.append(Series(rows, values, i) if applies.all() else Series(rows[applies], values[applies], i))
 
     @cached_property
     def redraws(self) -> list[Series]:
         """None for a derived variable, which has no model of its own."""
-        steps, refit, rng = self.run.joint.steps_of(self.name), self.refit, generator()
+        steps, refit, rng = self.run.joint.steps_of(self.name), Refit(self.run), generator()
         if not steps:
             return []
         # A group with no gaps has a model too.
         steps = [refit.step_of(factor) for factor in self.run.joint.factors[self.name]]
-        sample = some(self.observed.rows, self.most_redrawn)
+        sample = some(self.observed.rows, _MOST_REDRAWN)
         with one_thread(), np.errstate(all="ignore"):
             parts = [(step, sample[self.layout.groups[step.own.group][sample]]) for step in steps]
             predicted = [refit.predicted(step, rows) for step, rows in parts if rows.size]
             rows = np.concatenate([conditional.rows for conditional in predicted])
             return [Series(rows, np.concatenate([c.draw(rng) for c in predicted])) for _ in range(_REDRAWS)]
-
-    @cached_property
-    def groupers(self) -> list[str]:
-        """The columns that the rows can be grouped by."""
-        barred = {self.name, *self.layout.dependants(self.name)}
-        return [name for name in self.layout.usable if name not in barred]
 
     @cached_property
     def points(self) -> dict[float, str]:
@@ -149,7 +150,7 @@ class Contrast:
         step = max((s for s in joint.steps if s.own.name in sources), key=lambda s: len(s.rows), default=joint.steps[0])
         rows = some(np.flatnonzero(layout.seen(self.name) | layout.gaps(self.name)), _MOST_FOR_CHANCE)
         chance = np.full(layout.size, np.nan)
-        chance[rows] = chance_of_missing(layout, step, self.refit.values, rows)
+        chance[rows] = chance_of_missing(layout, step, Refit(self.run).values, rows)
         return chance
 
     def grouped(self, by: str | None, bins: int) -> tuple[Groups, Callable[[Series], Array]]:
@@ -163,7 +164,9 @@ class Contrast:
             strata = Groups.bins(pool, bins, self.fewest, show=percent)
             return strata, lambda series: strata.of(self.chance[series.rows])
         if by not in self.layout.columns or by == self.name:
-            raise InputError(f"'{self.name}' cannot be grouped by '{by}'.{did_you_mean(by, self.groupers)}")
+            raise InputError(
+                f"'{self.name}' cannot be grouped by '{by}'.{did_you_mean(by, groupers(self.run, self.name))}"
+            )
         there, here = (self.run.values(0, by)[rows] for rows in (self.observed.rows, first))
         breaks = [] if self.safe else _ends_passed(there[np.isfinite(there)], here)
         groups = Groups.by(self.layout.columns[by], np.concatenate([there, here]), bins, self.fewest, breaks)
@@ -180,7 +183,8 @@ class Contrast:
 
         def parts(series: Series) -> list[Array]:
             groups, values = split(series), values_of(series)
-            return [values[(groups == group) & np.isfinite(values)] for group in range(count)]
+            groups = np.where(np.isfinite(values), groups, -1)
+            return [values.compress(groups == group) for group in range(count)]
 
         observed, imputed = parts(self.observed), [parts(series) for series in self.imputed]
         blank = np.full(len(statistics(np.zeros(1))), np.nan)
@@ -191,12 +195,15 @@ class Contrast:
         sizes = np.array([[len(values) for values in groups] for groups in (observed, *imputed)])
         pooled = measured([np.concatenate(group) for group in zip(*imputed)])
         pooled[sizes[1:].min(axis=0) < self.fewest * self.safe] = np.nan
-        real, expected = measured(observed), np.full((2, count, len(blank)), np.nan)
+        real, expected, sample = measured(observed), np.full((2, count, len(blank)), np.nan), observed
         if self.redraws:
             rows = self.redraws[0].rows
             drawn = np.array([measured(parts(series)) for series in self.redraws])
             # On a sample of the rows, the band keeps its place beside the observed values of that sample.
-            offset = real - measured(parts(Series(rows, self.column.values[rows])))
+            sample = parts(Series(rows, self.column.values[rows]))
+            offset = real - measured(sample)
             expected = np.array([drawn.mean(axis=0) + offset, drawn.std(axis=0, ddof=1)])
         each = np.array([pooled, *map(measured, imputed)])
-        return Tally(real, each, expected[0], expected[1], sizes[0], sizes[1:].mean(axis=0))
+        return Tally(
+            real, each, expected[0], expected[1], sizes[0], sizes[1:].mean(axis=0), np.array(list(map(len, sample)))
+        )

@@ -17,6 +17,9 @@ _CELLS = 56
 _FEWEST_FOR_A_CURVE = 8
 _SMALLEST_MISS = 0.07  # in cumulative share
 _SMALLEST_DIFFERENCE = 0.08
+# Standard errors that make a miss, at any of many places in any group. A fit leans towards the rows that it was made
+# on, but hardly towards a sample of them, which so strays further by chance.
+_MISS, _MISS_OF_A_SAMPLE = 3.5, 4.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,7 +194,8 @@ def _curves(contrast: Contrast, axis: Axis, by: str | None, bins: int, rest_rows
         lowest = walls[walls <= rest.min(initial=np.inf)].max(initial=-np.inf)
         highest = walls[walls >= rest.max(initial=-np.inf)].min(initial=np.inf)
         reach = kernel * ((places >= lowest) & (places <= highest))
-        counts = np.histogram(rest[np.isfinite(rest)], _CELLS, (0, 1))[0]
+        cells = (rest[(rest >= 0) & (rest <= 1)] * _CELLS).astype(int)
+        counts = np.bincount(np.minimum(cells, _CELLS - 1), minlength=_CELLS)
         return (counts / np.maximum(reach.sum(axis=1), 1e-9)) @ reach * _CELLS / len(rest)
 
     curves = contrast.tally(len(groups.labels), split, density).frame(slice(None), place=places)
@@ -209,7 +213,9 @@ def _verdict(tally: Tally, group: int, count: int, why: str) -> tuple[str, bool]
     )
     if seen == 0 and gaps > 0:
         return "Rests on the model alone", True
-    if (np.abs(observed - expected) > np.maximum(_SMALLEST_MISS, 3.5 * error + 2 / max(seen, 1))).any():
+    redrawn = tally.redrawn_rows[group]
+    by_chance = (_MISS if redrawn == seen else _MISS_OF_A_SAMPLE) * error + 2 / max(redrawn, 1)
+    if (np.abs(observed - expected) > np.maximum(_SMALLEST_MISS, by_chance)).any():
         return "The model misses the observed", True
     if gaps == 0:
         return "No gaps", False

@@ -10,6 +10,7 @@ from mice_core.checks.run import Refit, gap_share, severity_of
 from mice_core.findings import Finding, Remedy, ranked
 from mice_core.joint import Factor, Layout
 from mice_core.joint.parts import RESPONSE
+from mice_core.sampler import Progress
 from mice_core.words import listing, number, percent
 
 FIT_KINDS = ("curvature", "spread", "shape", "omitted_predictor", "point_mass", "flattened_term")
@@ -18,7 +19,7 @@ _LARGE_GAIN = 0.1
 _LARGE_SYMPTOM = 0.06  # reported even if no remedy is found
 
 
-def fit_findings(refit: Refit, explained: Collection[str]) -> list[Finding]:
+def fit_findings(refit: Refit, explained: Collection[str], progress: Progress | None) -> list[Finding]:
     """For every model but those of the `explained` variables, whose misfit has a known cause."""
     factors = [
         factor
@@ -28,7 +29,12 @@ def fit_findings(refit: Refit, explained: Collection[str]) -> list[Finding]:
         if _reached(refit, factor)
     ]
     level = _FALSE_ALARMS / max(len(factors), 3)
-    diagnosed = [(d, fault) for d in (Diagnosis(refit, factor, level) for factor in factors) for fault in d.faults()]
+    diagnosed: list[tuple[Diagnosis, Fault]] = []
+    for done, factor in enumerate(factors):
+        if progress:
+            progress(done / len(factors), f"The model of {factor.name}")
+        diagnosis = Diagnosis(refit, factor, level)
+        diagnosed += [(diagnosis, fault) for fault in diagnosis.faults()]
     mended = {diagnosis.factor for diagnosis, fault in diagnosed if fault.change}
     findings = [
         _finding(diagnosis, fault)

@@ -10,7 +10,7 @@ import numpy as np
 from mice_core.advice.comparison import MODEL_KEYS
 from mice_core.checks.capacity import capacity_findings
 from mice_core.checks.chains import too_few_imputations, unsettled
-from mice_core.checks.errors import overdispersion, single_level
+from mice_core.checks.errors import overdispersion
 from mice_core.checks.fit import fit_findings
 from mice_core.checks.ranges import extrapolation, range_findings, truncation
 from mice_core.checks.record import MISSING_AT_RANDOM, record
@@ -18,6 +18,7 @@ from mice_core.checks.run import Refit, Run
 from mice_core.checks.terms import term_findings
 from mice_core.findings import SEVERITIES, Finding, ranked
 from mice_core.noticing import notice
+from mice_core.sampler import Progress
 from mice_core.sampler.chain import one_thread
 
 _RESTING_ON_ANSWERS = ("lower", "upper", *MODEL_KEYS)
@@ -25,13 +26,13 @@ _FAMILY_FAULTS = ("point_mass", "shape")
 _SIGNS_OF_FAMILY = ("impossible_values", "implausible_range", "extreme_values", "extreme_truncation")
 
 
-def check(run: Run) -> list[Finding]:
+def check(run: Run, progress: Progress | None = None) -> list[Finding]:
     """Findings, the most serious first."""
     findings = [*record(run), *(_question(run, found) for found in notice(run.table, run.plan))]
-    findings += [*single_level(run), *overdispersion(run)]
+    findings += overdispersion(run)
     if run.joint.steps:
         with one_thread(), np.errstate(all="ignore"):
-            findings += [*_merged(list(_on_models(run))), *unsettled(run), *too_few_imputations(run)]
+            findings += [*_merged(list(_on_models(run, progress))), *unsettled(run), *too_few_imputations(run)]
         findings.append(MISSING_AT_RANDOM)
     return ranked(findings)
 
@@ -45,10 +46,10 @@ def _question(run: Run, found: Finding) -> Finding:
     return replace(found, size=found.size / 1e4, remedy=replace(found.remedy, changes=changes))
 
 
-def _on_models(run: Run) -> Iterator[Finding]:
+def _on_models(run: Run, progress: Progress | None) -> Iterator[Finding]:
     refit = Refit(run)
     on_terms, explained = term_findings(refit)
-    on_fit = fit_findings(refit, explained)
+    on_fit = fit_findings(refit, explained, progress)
     omitting = {(finding.variable, finding.predictor) for finding in on_fit if finding.kind == "omitted_predictor"}
     analysed = run.layout.analysis.names if run.layout.analysis else ()
     for finding in on_terms:

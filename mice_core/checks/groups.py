@@ -9,6 +9,7 @@ import numpy as np
 
 from mice_core.arrays import Array
 from mice_core.columns import Column
+from mice_core.evidence import equal_edges
 from mice_core.words import number
 
 CHANCE = "\0chance"  # in the place of a column's name
@@ -56,10 +57,10 @@ class Groups:
         distinct = np.unique(known)
         if len(distinct) <= min(most, _MOST_LEVELS):
             return cls.levels(list(map(show, distinct)), distinct, known, fewest) if len(distinct) else cls.everyone()
-        cuts = np.quantile(known, np.arange(1, most) / most)
+        cuts = equal_edges(known, most)
         for place in breaks:  # each takes the place of the nearest cut
             cuts[np.abs(cuts - place).argmin()] = place
-        cuts = np.unique(np.maximum(cuts, distinct[1]))  # a pile on the lowest value is a bin of its own
+        cuts = np.unique(np.maximum(cuts, distinct[1]))
         step = min(np.diff(cuts).min(initial=np.inf), cuts[0] - distinct[0], known.std())
         edges = np.unique(np.round(cuts, int(np.ceil(-np.log10(step / 4)))))
         texts = [show(edge) for edge in edges]

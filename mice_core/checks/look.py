@@ -8,7 +8,7 @@ import numpy as np
 
 from mice_core.advice.heldout import some
 from mice_core.arrays import Array
-from mice_core.checks.contrast import imputed_variables
+from mice_core.checks.contrast import groupers, imputed_variables
 from mice_core.checks.fit import FIT_KINDS
 from mice_core.checks.groups import Groups
 from mice_core.checks.run import Run
@@ -33,8 +33,6 @@ def worth_a_look(run: Run, findings: Sequence[Finding]) -> dict[str, str | None]
 
     def best(name: str) -> str | None:
         shown = (f.predictor for f in telling if f.variable == name and f.predictor in layout.usable)
-        dependants = layout.dependants(name)
-        others = [other for other in layout.usable if other != name and other not in dependants]
         ranks = np.searchsorted(np.sort(values[name]), values[name]).astype(float)
         gaps, some_gaps = layout.gaps(name)[rows].astype(float), some(run.joint.gaps[name], 500)
 
@@ -42,7 +40,7 @@ def worth_a_look(run: Run, findings: Sequence[Finding]) -> dict[str, str | None]
             is_known = 1 - layout.columns[other].missing[some_gaps].mean()
             return is_known * _explained(codes[other], ranks) * (_explained(codes[other], gaps) + 0.002)
 
-        return next(shown, None) or max(others, key=interest, default=None)
+        return next(shown, None) or max(groupers(run, name), key=interest, default=None)
 
     return {name: best(name) for name in order}
 

@@ -105,7 +105,7 @@ def redrawn(layout: Layout, values: Values, rows: Array, name: str, drawn: Array
 
 def gap_share(layout: Layout, name: str) -> float:
     gaps = layout.gaps(name).sum()
-    return float(gaps / max(gaps + layout.seen(name).sum(), 1))
+    return float(gaps / max(gaps + (~layout.columns[name].missing & (layout.applies(name) == 1)).sum(), 1))
 
 
 def severity_of(share: float, is_large: bool) -> Severity:

@@ -1,4 +1,8 @@
-"""Values that occur far more often than their neighbours."""
+"""Point masses: the piles to which a model must give a chance of their own.
+
+A mass that is missed is smoothed away, so even a small one counts, but only where a mass has a meaning. Whether a pile
+is a code or a limit is another matter, which `noticing.piles` puts to the user on stronger evidence.
+"""
 
 from __future__ import annotations
 

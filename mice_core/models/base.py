@@ -13,6 +13,7 @@ import numpy as np
 from mice_core.arrays import Array, Generator
 from mice_core.models.design import Design
 from mice_core.models.distributions import Distribution, Restricted
+from mice_core.models.scales import IDENTITY, Scale
 from mice_core.plan import Kind
 
 UNBOUNDED = (-math.inf, math.inf)
@@ -77,6 +78,10 @@ class Model(ABC):
     @property
     def label(self) -> str:
         return self.title + ", varying spread" * self.varying_spread
+
+    def scale_for(self, design: Design, y: Array, weights: Array | None, rng: Generator | None) -> Scale:
+        """The scale on which it takes the values."""
+        return IDENTITY
 
     def refusal(self, y: Array) -> str | None:
         """Why it cannot be fitted to these values under this support."""

@@ -118,9 +118,6 @@ class OnAScale(Model):
     def bounds(self) -> tuple[float, float]:
         return self.support.bounds
 
-    def scale_for(self, design: Design, y: Array, weights: Array | None, rng: Generator | None) -> Scale:
-        return IDENTITY
-
     @np.errstate(all="ignore")
     def fit(self, design: Design, y: Array, rng: Generator | None = None, start: Any = None) -> Fit:
         weights, mode = start or (None, None)

@@ -19,7 +19,10 @@ _SCORED = re.compile(r"(?i)score|percent|pct|%|(^|[\W_])(vas|qol|scale|share|pro
 
 
 def is_pile(counts: Array, position: int) -> bool:
-    """Whether a distinct value is far commoner than those around it, beyond chance."""
+    """Whether a distinct value is far commoner than those around it, beyond chance.
+
+    Any value may be asked about, so this takes more evidence than `evidence.piles` does for a model's point masses.
+    """
     reach = max(5, len(counts) // 5)
 
     def around(reach: int) -> Array:

@@ -14,7 +14,6 @@ from mice_core.words import listing
 
 _MOST_DRAWN = 6
 _IMPUTATIONS = 6  # drawn; more only thicken the picture
-_QUICK_ROWS = 600  # behind the model's band: fewer than on the Check page, so the band is wider
 _BINS = 3
 
 
@@ -30,7 +29,7 @@ def observed_and_imputed(evidence: Evidence) -> Iterator[Block]:
     yield Heading("By group")
     yield Text(
         "Each variable is split by the column that bears most on its gaps and its values. Observed values should stay "
-        "within the green band, which is what the model would draw for a sample of their rows. "
+        "within the green band, which is what the model would draw for their rows. "
         f"A thin line, strip or dot is one of the first {min(result.m, _IMPUTATIONS)} imputations. "
         "A box spans the quartiles, and its whiskers the 1st to the 99th percentile, or less in a small group."
     )
@@ -38,10 +37,7 @@ def observed_and_imputed(evidence: Evidence) -> Iterator[Block]:
     charts = []
     for name in drawn:
         by = groupings.get(name)
-        shown = checks.distributions(_contrast(evidence, name, most_redrawn=_QUICK_ROWS), by, _BINS)
-        if (shown.groups["is_missed"] & (shown.groups["observed"].fillna(1) > 0)).any():
-            # A small sample raises false alarms, so one is printed only if the Check page would raise it too.
-            shown = checks.distributions(_contrast(evidence, name), by, _BINS)
+        shown = checks.distributions(checks.Contrast(result, name, safe=True, imputations=_IMPUTATIONS), by, _BINS)
         common = [point for point in shown.points if point not in evidence.privacy.rare_levels.get(name, ())]
         shown = replace(shown, points=common, shares=shown.shares[shown.shares["point"].isin(common)])
         charts.append((contrast_chart(shown, is_narrow=True), name + (f" by {by}" if by else "")))
@@ -50,9 +46,3 @@ def observed_and_imputed(evidence: Evidence) -> Iterator[Block]:
         yield Figure(pair, f"Observed and imputed: {'; '.join(titles)}.", across=2)
     if rest := evidence.by_weight[_MOST_DRAWN:]:
         yield Text(f"Checked in the same way, and drawn on the Check page: {listing(rest, 30)}.", "small")
-
-
-def _contrast(evidence: Evidence, name: str, **options: int) -> checks.Contrast:
-    contrast = checks.Contrast(evidence.result, name, safe=True, **options)
-    contrast.imputed, contrast.refit = contrast.imputed[:_IMPUTATIONS], evidence.refit
-    return contrast

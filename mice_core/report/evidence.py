@@ -7,7 +7,6 @@ from functools import cached_property
 
 import pandas as pd
 
-from mice_core.checks.run import Refit
 from mice_core.compatibility import Assessment, assess
 from mice_core.errors import InputError
 from mice_core.findings import Finding
@@ -27,10 +26,6 @@ class Evidence:
     @cached_property
     def subjects(self) -> list[Subject]:
         return subjects(self.study, self.layout, self.result.check())
-
-    @cached_property
-    def refit(self) -> Refit:
-        return Refit(self.result)
 
     def words(self, finding: Finding) -> tuple[str, str]:
         """Its message and its remedy, safe to send."""

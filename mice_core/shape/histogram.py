@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,6 +62,17 @@ class Bins:
         frame, outside = self.count(values), self.count(values[(values < bounds[0]) | (values > bounds[1])])
         counts = frame["label"].map(dict(zip(outside["label"], outside["count"]))).fillna(0)
         return frame.assign(impossible=counts / frame["count"].sum())
+
+
+def bars_of_draws(
+    observed: Array, draws: Mapping[str, Array], masses: Sequence[float], bounds: tuple[float, float]
+) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
+    """The observed values and each model's draws on one axis, which reaches impossible draws but no wild tail."""
+    outside = [values[(values < bounds[0]) | (values > bounds[1])] for values in draws.values()]
+    ends = [end for values in outside if values.size for end in np.quantile(values, [0.05, 0.95])]
+    span = np.ptp(observed)
+    bins = Bins.of(observed, masses, [end for end in ends if observed.min() - span < end < observed.max() + span])
+    return bins.count(observed), {label: bins.count_draws(values, bounds) for label, values in draws.items()}
 
 
 def masses_of(layout: Layout, name: str) -> tuple[float, ...]:

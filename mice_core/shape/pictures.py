@@ -6,6 +6,7 @@ variable, that is their normalised product with its model: the observed rows are
 
 from __future__ import annotations
 
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -19,7 +20,7 @@ from mice_core.joint import Layout, Step
 from mice_core.models import Model
 from mice_core.models.boxcox import BoxCox
 from mice_core.models.counts import NegativeBinomial, Poisson
-from mice_core.models.gaussian import LogNormal, Normal, OnAScale, Proportion, Truncated
+from mice_core.models.gaussian import LogNormal, Normal, Proportion, Truncated
 from mice_core.models.scales import IDENTITY, Scale
 from mice_core.sampler import Conditional, Workspace
 from mice_core.shape import residuals
@@ -27,9 +28,10 @@ from mice_core.shape.histogram import Bins, masses_of
 from mice_core.shape.residuals import Groups
 
 IN_USE = "Its model"
+_CUT = "Cut at the bounds"
 SCALES: dict[str, type[Model]] = {
     "Original scale": Normal,
-    "Cut at the bounds": Truncated,
+    _CUT: Truncated,
     "Log scale": LogNormal,
     "Logit scale": Proportion,
     "Box-Cox scale": BoxCox,
@@ -61,13 +63,15 @@ class Shape:
     """One variable of a completed workspace."""
 
     def __init__(self, layout: Layout, space: Workspace, name: str) -> None:
-        self.layout, self.space, self.name = layout, space, name
+        # A copy shares the values but not the workspace's scratch rows, so that two shapes can be read at once.
+        self.layout, self.space, self.name = layout, copy(space), name
         self.column, self.masses = layout.columns[name], masses_of(layout, name)
         factor = space.joint.factors[name][0]
         self.step = next(iter(space.joint.steps_of(name)), Step(factor, factor.left_out, (), (), (), ()))
         self.y = space.values[factor.key]
         self.is_known = layout.seen(name) | self.column.is_censored
         self._pictures: dict[str, Picture | None] = {}
+        self._groups: tuple[Array, dict[str, Groups]] = (np.empty(0), {})
 
     @cached_property
     def terms(self) -> list[str]:
@@ -103,9 +107,7 @@ class Shape:
     def pictures(self) -> dict[str, Picture]:
         """The plainest first, and the model in use last. Bounds get a picture only where they matter."""
         plain = self.first
-        labels = [
-            label for label in self._plain if SCALES[label] is not Truncated or plain and plain.impossible > 0.005
-        ]
+        labels = [label for label in self._plain if label != _CUT or plain and plain.impossible > 0.005]
         return {label: picture for label in (*labels, IN_USE) if (picture := self.picture(label))}
 
     @property
@@ -149,8 +151,7 @@ class Shape:
         scale: Scale = IDENTITY
         histogram = None
         if label != IN_USE:
-            if isinstance(factor.model, OnAScale):
-                scale = factor.model.scale_for(*self.space.sample(factor), None, None)
+            scale = factor.model.scale_for(*self.space.sample(factor), None, None)
             scaled = scale.forward(self.y[self._off_mass[self.layout.seen(self.name)[self._off_mass]]])
             histogram = Bins.of(scaled).count(scaled)
         rows, scores, predicted = rows[is_defined], np.clip(scores[is_defined], -_FAR, _FAR), predicted[is_defined]
@@ -160,12 +161,20 @@ class Shape:
         rows = rows[self.is_known[rows]]
         return np.sort(np.random.default_rng(_SEED).permutation(rows)[:_MOST_ROWS])
 
-    def groups(self, rows: Array, predictor: str) -> Groups:
+    def groups(self, rows: Array) -> dict[str, Groups]:
+        """By each predictor. Most pictures have the same rows, so the last are kept."""
+        kept_for, groups = self._groups
+        if not np.array_equal(rows, kept_for):
+            groups = {other: self._along(rows, other) for other in self.predictors}
+            self._groups = rows, groups
+        return groups
+
+    def _along(self, rows: Array, predictor: str) -> Groups:
         return Groups.of(self.space.values[predictor][rows], self.layout.columns[predictor].levels)
 
     def trend(self, picture: Picture, predictor: str | None = None) -> pd.DataFrame:
         """`residuals.trend` against a predictor or, without one, against the prediction."""
-        groups = Groups.of(picture.predicted) if predictor is None else self.groups(picture.rows, predictor)
+        groups = Groups.of(picture.predicted) if predictor is None else self._along(picture.rows, predictor)
         return residuals.trend(picture.residuals, groups)
 
     def points(self, picture: Picture, predictor: str | None = None) -> pd.DataFrame:
@@ -195,4 +204,4 @@ class Shape:
     def shares(self, predictor: str) -> pd.DataFrame:
         """`residuals.shares` of the `outcomes`."""
         rows, drawn = self.drawn
-        return residuals.shares(self.y[rows], drawn, self.outcomes, self.groups(rows, predictor))
+        return residuals.shares(self.y[rows], drawn, self.outcomes, self._along(rows, predictor))

@@ -36,11 +36,10 @@ class Faults:
     def of(cls, shape: Shape, picture: Picture) -> Faults:
         z = picture.residuals
         sizes = np.minimum(np.abs(z - np.median(z)), 4)
-        groups = {other: shape.groups(picture.rows, other) for other in shape.predictors}
-        drifts = _clear({other: Departure.of(z, by) for other, by in groups.items()}, _BENT)
-        widens = _clear({other: Departure.of(sizes, by) for other, by in groups.items()}, _UNEVEN)
+        groups = shape.groups(picture.rows)
+        drifts, widens = _clear(Departure.each(z, groups), _BENT), _clear(Departure.each(sizes, groups), _UNEVEN)
         by_prediction, spread = Groups.of(picture.predicted), None
-        if _clear({"": Departure.of(sizes, by_prediction)}, _UNEVEN):
+        if _clear(Departure.each(sizes, {"": by_prediction}), _UNEVEN):
             first, *_, last = typical = by_prediction.mean(sizes)
             is_steady = abs(last - first) > 0.6 * np.ptp(typical)
             spread = (
@@ -98,10 +97,9 @@ def missed_shares(shape: Shape) -> tuple[str, ...]:
         return ()
     rows, drawn = shape.drawn
     errors = [(shape.y[rows] == value) - (drawn == value).mean(axis=0) for value in shape.outcomes.values()]
-    worst = {}
+    departures, worst = [Departure.each(error, shape.groups(rows)) for error in errors], {}
     for other in shape.predictors:
-        groups = shape.groups(rows, other)
-        found = min((Departure.of(error, groups) for error in errors), key=lambda departure: departure.p_value)
+        found = min((each[other] for each in departures), key=lambda departure: departure.p_value)
         worst[other] = Departure(found.size, found.p_value * len(errors))
     return _clear(worst, _MISSED)
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy.special import betaincinv, chdtrc, chdtri, ndtri
 
 from mice_core.arrays import Array
+from mice_core.evidence import equal_edges
 from mice_core.plan import Level
 
 _MOST_GROUPS = 10
@@ -21,30 +23,27 @@ _QUANTILES = 120
 class Groups:
     """Rows by a predictor's levels, or in bins of about equal size."""
 
+    x: Array
+    levels: Sequence[Level]
     member: Array  # each row's group
-    frame: pd.DataFrame  # x (the group's median; NaN for a level), label, rows
+    rows: Array  # in each group
 
     @classmethod
     def of(cls, x: Array, levels: Sequence[Level] = ()) -> Groups:
-        count = int(np.clip(len(x) // _FEWEST_IN_GROUP, 2, _MOST_GROUPS))
-        key = x
-        if not levels and np.unique(x).size > count:
-            # A value that fills a bin alone, such as a pile of zeros, is both ends of that bin.
-            cuts = np.quantile(x, np.arange(1, count) / count, method="inverted_cdf")
-            piled = cuts[:-1][np.diff(cuts) == 0]
-            key = np.searchsorted(cuts, x) + np.searchsorted(piled, x, side="right")
-        keys, member, rows = np.unique(key, return_inverse=True, return_counts=True)
-        if levels:
-            centres, labels = [np.nan] * len(keys), [str(levels[int(position)]) for position in keys]
+        most = len(levels) or min(max(len(x) // _FEWEST_IN_GROUP, 2), _MOST_GROUPS)
+        member = np.searchsorted(equal_edges(x, most), x, side="right")
+        return cls(x, levels, member, np.bincount(member))
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """x (the group's median; NaN for a level), label, rows."""
+        parts = np.split(np.sort(self.x), self.rows.cumsum()[:-1])
+        if self.levels:
+            centres, labels = [np.nan] * len(parts), [str(self.levels[int(part[0])]) for part in parts]
         else:
-            parts = np.split(np.sort(x), rows.cumsum()[:-1])
             centres = [part[(len(part) - 1) // 2] for part in parts]
             labels = [" to ".join(dict.fromkeys(f"{end:,.4g}" for end in part[[0, -1]])) for part in parts]
-        return cls(member, pd.DataFrame({"x": centres, "label": labels, "rows": rows}))
-
-    @property
-    def rows(self) -> Array:
-        return np.bincount(self.member)
+        return pd.DataFrame({"x": centres, "label": labels, "rows": self.rows})
 
     def mean(self, values: Array) -> Array:
         return np.bincount(self.member, values) / self.rows
@@ -117,13 +116,15 @@ class Departure:
     p_value: float
 
     @classmethod
-    def of(cls, values: Array, groups: Groups) -> Departure:
-        rows, variance = groups.rows, values.var()
-        if len(rows) < 2 or not variance > 0:
-            return cls(0.0, 1.0)
-        between = rows @ (groups.mean(values) - values.mean()) ** 2
-        # Where the spread is uneven, chance moves some groups' means further than others'.
-        noise = np.fmax(groups.sd(values) ** 2, variance)
-        statistic = rows @ ((groups.mean(values) - values.mean()) ** 2 / noise)
-        excess = max(between - (len(rows) - 1) * variance, 0) / rows.sum()
-        return cls(float(np.sqrt(excess)), float(chdtrc(len(rows) - 1, statistic)))
+    def each(cls, values: Array, groupings: Mapping[str, Groups]) -> dict[str, Departure]:
+        centred, variance = values - values.mean(), values.var()
+        squares, found = centred * centred, dict.fromkeys(groupings, cls(0.0, 1.0))
+        for name, groups in groupings.items():
+            if len(rows := groups.rows) < 2 or not variance > 0:
+                continue
+            between = np.bincount(groups.member, centred) ** 2 / rows
+            # Where the spread is uneven, chance moves some groups' means further than others'.
+            noise = np.maximum((np.bincount(groups.member, squares) - between) / np.maximum(rows - 1, 1), variance)
+            excess = max(between.sum() - (len(rows) - 1) * variance, 0) / len(values)
+            found[name] = cls(float(np.sqrt(excess)), float(chdtrc(len(rows) - 1, (between / noise).sum())))
+        return found

@@ -3,44 +3,66 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
 from mice_core.advice import Comparison
-from mice_core.advice.heldout import CLEARLY, Gain
-from mice_core.charts import histograms, style
+from mice_core.advice.heldout import CLEARLY
+from mice_core.charts import histograms
 from mice_core.charts.ranking import ranking
-from mice_core.joint import Layout, support_of
+from mice_core.charts.vega import Spec
+from mice_core.joint import Layout, model_for, support_of
 from mice_core.models import MODELS
-from mice_core.shape import Bins, level_shares, masses_of
-from mice_core.ui import session, widgets
+from mice_core.shape import bars_of_draws, level_shares, masses_of
+from mice_core.ui import widgets
 from mice_core.ui.text import literal
 
 _ACROSS = 3
 _MOST_CARDS = 9
 
 
-def side_by_side(layout: Layout, name: str, comparison: Comparison, in_use: str, use: Callable[[Any], None]) -> None:
-    """It opens on the model in use, the suggestion, its nearest rival and the plainest model."""
-    table = comparison.table.set_index("label")
-    drawn = [label for label in table.index if label in comparison.draws]
-    if not drawn:
+class Candidates:
+    """A comparison with its charts. Each is drawn once, and those that the page opens on at once."""
+
+    def __init__(self, layout: Layout, name: str, comparison: Comparison) -> None:
+        column, variable = layout.columns[name], layout.plan.variable(name)
+        self.name, self.comparison, self.table = name, comparison, comparison.table.set_index("label")
+        self.levels, self.masses = column.levels, masses_of(layout, name)
+        self.bounds = support_of(column, variable).bounds
+        self.drawn = [label for label in self.table.index if label in comparison.draws]
+        self.ranking = ranking(comparison.losses) if len(comparison.losses) > 1 else None
+        self.cards = cache(self._cards)
+        self.cards(*self.opening(model_for(column, variable).label))
+
+    def opening(self, in_use: str) -> list[str]:
+        """The model in use, the suggestion, its nearest rival and the plainest model."""
+        losses, drawn = self.table["loss"], self.drawn
+        rivals = losses.dropna().sort_values().index
+        first = list(dict.fromkeys(label for label in (in_use, *drawn[:1], *rivals) if label in drawn))
+        last = [label for label in losses.index[losses.isna()] if label in drawn and label not in first[: _ACROSS - 1]]
+        return [*first[: _ACROSS - bool(last)], *last[:1]]
+
+    def _cards(self, *labels: str) -> dict[str, Spec]:
+        name, levels, draws = self.name, self.levels, {label: self.comparison.draws[label] for label in labels}
+        if not draws:
+            return {}
+        if levels:
+            observed = level_shares(self.comparison.observed, levels)
+            return {label: histograms.levels(observed, name, level_shares(draws[label], levels)) for label in labels}
+        observed, counted = bars_of_draws(self.comparison.observed, draws, self.masses, self.bounds)
+        tallest = max(bars["share"].max() for bars in (observed, *counted.values()))
+        return {label: histograms.draws_over_data(observed, counted[label], name, tallest) for label in labels}
+
+
+def side_by_side(shown: Candidates, in_use: str, use: Callable[[Any], None]) -> None:
+    if not shown.drawn:
         return
-    plainest = table[table["loss"].isna()].index
-    rivals = table["loss"].dropna().sort_values().index
-    first = dict.fromkeys(label for label in (in_use, drawn[0], *rivals) if label in drawn)
-    last = [label for label in plainest if label in drawn and label not in list(first)[: _ACROSS - 1]][:1]
-    labels = st.multiselect(
-        "Models to show",
-        drawn,
-        [*list(first)[: _ACROSS - len(last)], *last],
-        max_selections=_MOST_CARDS,
-        key=f"cards {name} {drawn}",
-    )
-    charts = session.cached("cards", lambda: _charts(layout, name, comparison, labels), comparison, labels)
+    key = f"cards {shown.name} {shown.drawn}"
+    labels = st.multiselect("Models to show", shown.drawn, shown.opening(in_use), max_selections=_MOST_CARDS, key=key)
+    table, charts = shown.table, shown.cards(*labels)
     for start in range(0, len(labels), _ACROSS):
         for position, (label, area) in enumerate(zip(labels[start:], st.columns(_ACROSS, border=True)), start):
             row = table.loc[label]
@@ -70,50 +92,15 @@ def _percent(share: float) -> str:
     return "Under 0.1%" if share < 0.001 else f"{share:.1%}"
 
 
-def _charts(layout: Layout, name: str, comparison: Comparison, labels: list[str]) -> dict[str, style.Spec]:
-    column, draws = layout.columns[name], {label: comparison.draws[label] for label in labels}
-    if column.levels:
-        observed = level_shares(comparison.observed, column.levels)
-        return {
-            label: style.spec(histograms.levels(observed, name, level_shares(values, column.levels)))
-            for label, values in draws.items()
-        }
-    # The axis reaches the impossible draws, but no wild tail.
-    support, span = support_of(column, layout.plan.variable(name)), np.ptp(comparison.observed)
-    outside = [values[(values < support.lower) | (values > support.upper)] for values in draws.values()]
-    reaching = [end for values in outside if values.size for end in np.quantile(values, [0.05, 0.95])]
-    reaching = [end for end in reaching if comparison.observed.min() - span < end < comparison.observed.max() + span]
-    bins = Bins.of(comparison.observed, masses_of(layout, name), reaching)
-    observed = bins.count(comparison.observed)
-    counted = {label: bins.count_draws(values, support.bounds) for label, values in draws.items()}
-    tallest = max(bars["share"].max() for bars in (observed, *counted.values()))
-    return {
-        label: style.spec(histograms.draws_over_data(observed, bars, name, tallest)) for label, bars in counted.items()
-    }
-
-
-def losses(comparison: Comparison) -> pd.DataFrame:
-    """The frame that `charts.ranking` draws. A range that misses zero is what "clearly worse" means."""
-    table = comparison.table.dropna(subset="loss").sort_values("loss")
-    is_worse = [Gain(loss / 100, error / 100).is_clear for loss, error in zip(table["loss"], table["loss_error"])]
-    return table[["label", "loss", "verdict", "is_suggested"]].assign(
-        low=table["loss"] - CLEARLY * table["loss_error"],
-        high=table["loss"] + CLEARLY * table["loss_error"],
-        is_worse=is_worse,
-    )
-
-
-def ranked(comparison: Comparison, has_units: bool) -> None:
-    table = comparison.table
-    if table["loss"].count() > 1:
-        drawn = session.cached("ranking", lambda: style.spec(ranking(losses(comparison))), comparison)
-        widgets.chart(drawn, "ranking")
+def ranked(shown: Candidates) -> None:
+    if shown.ranking:
+        widgets.chart(shown.ranking, "ranking")
         st.caption(
             "Each model predicts observed rows that it was not fitted on, weighted to resemble the rows with gaps. "
             f"A line spans {CLEARLY:g} standard errors either way; one that misses zero is clearly worse."
         )
     st.dataframe(
-        table[["label", "verdict", "impossible", *["crps"] * has_units]],
+        shown.comparison.table[["label", "verdict", "impossible", *["crps"] * (not shown.levels)]],
         column_config={
             "label": "Model",
             "verdict": "Why it won or lost",

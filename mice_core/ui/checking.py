@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
-from typing import Any
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import pandas as pd
 import streamlit as st
 
 from mice_core import checks
-from mice_core.charts import style
 from mice_core.charts.contrast import contrast_chart
 from mice_core.charts.trends import backing_chart, trend_chart
+from mice_core.charts.vega import Spec
 from mice_core.checks.contrast import MOST_IMPUTATIONS
 from mice_core.checks.record import MISSING_AT_RANDOM
 from mice_core.checks.run import gap_share
@@ -24,12 +24,21 @@ from mice_core.ui import jobs, navigation, session, widgets
 from mice_core.ui.text import code, literal
 from mice_core.words import counted, listing
 
-_NOT_COLUMNS = {"\0all": "No groups", checks.CHANCE: "Chance of being missing"}
+_ALL = "\0all"
+_NOT_COLUMNS = {_ALL: "No groups", checks.CHANCE: "Chance of being missing"}
 _PREDICTORS_A_PAGE = 9
 
 
-def findings_of(result: Result) -> list[Finding]:
-    return jobs.run("Checking the imputations", lambda progress: result.check(), result)
+class Grouped(NamedTuple):
+    """One variable in the groups of one column."""
+
+    distributions: Spec
+    trend: checks.Trend
+    relation: Spec  # of the trend's first statistic
+
+
+def findings_of(result: Result, run: Callable[..., Any] = jobs.run) -> list[Finding]:
+    return run("Checking the imputations", lambda progress: result.check(progress=progress), result)
 
 
 def _sorted_out(result: Result, findings: list[Finding]) -> tuple[list[Finding], list[Finding], list[Finding]]:
@@ -94,7 +103,7 @@ def _with_charts(result: Result, findings: list[Finding], key: str, opened: int)
         elif finding.variable in imputed and has_backing(finding):
             is_open = st.toggle("Show the evidence", position < opened, key=f"evidence {key} {position} {name}")
             if is_open:
-                widgets.chart(_spec(_backing, result, finding.variable, finding), f"{name} {key} {position}")
+                widgets.chart(_backing(result, finding), f"{name} {key} {position}")
 
 
 def by_group(result: Result, findings: list[Finding]) -> None:
@@ -109,41 +118,61 @@ def by_group(result: Result, findings: list[Finding]) -> None:
     marks = {name: worst.get(name, widgets.MARKS["fine"]) for name in looks}
 
     overview, detail = st.columns([1, 3], gap="small")
-    with detail:
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            name = widgets.pick_variable(list(looks))
-            by = pick_grouping(result, name, looks[name])
-        contrast = contrast_of(result, name)
-        widgets.chart(_spec(_distributions, result, name, by), "observed and imputed")
-        st.caption(_how_to_read(result, contrast))
+    with detail, st.container(horizontal=True, vertical_alignment="bottom"):
+        name = widgets.pick_variable(list(looks))
+        by = pick_grouping(result, name, looks[name])
     with overview:
         _overview(result, marks)
+    with detail:
+        shown = _grouped(result, name, by)
+        widgets.chart(shown.distributions, "observed and imputed")
+        st.caption(_how_to_read(result, contrast_of(result, name)))
     below_verdict = findings[findings[0].severity == "problem" :]
     widgets.findings([finding for finding in below_verdict if finding.variable == name], "variable", 2, impute=True)
-    _relations(result, contrast, by)
+    _relations(result, name, shown)
+    for other in jobs.next_to(name, list(looks)):
+        _grouped(result, other, _grouping(result, other, looks[other]), jobs.ahead)
+
+
+def _contrasts(result: Result) -> Callable[[str], checks.Contrast]:
+    return session.cached("contrasts", lambda: cache(partial(checks.Contrast, result)), result)
 
 
 def contrast_of(result: Result, name: str) -> checks.Contrast:
-    held = session.notes().get("contrast")  # only the last, as each holds a copy of the completed table
-    if held is None or held.run is not result or held.name != name:
-        held = session.notes()["contrast"] = checks.Contrast(result, name)
-    return held
+    return _contrasts(result)(name)
+
+
+def _grouped(result: Result, name: str, by: str | None, run: Callable[..., Any] = jobs.run) -> Grouped:
+    contrasts = _contrasts(result)
+
+    def work(progress: jobs.Report) -> Grouped:
+        progress(0.2, name)
+        distributions = contrast_chart(checks.distributions(contrasts(name), by))
+        progress(0.8, name)
+        trend = checks.relation(contrasts(name), by or checks.CHANCE)
+        return Grouped(distributions, trend, trend_chart(trend))
+
+    return run("Comparing observed and imputed", work, result, name, by)
+
+
+def _grouping(result: Result, name: str, default: str | None) -> str | None:
+    """A column, `checks.CHANCE` or None. Each variable remembers its own."""
+    options, chosen = [checks.CHANCE, *checks.groupers(result, name)], session.notes().get("groupings", {})
+    by = chosen.get(name, default)
+    return by if by in options else None
 
 
 def pick_grouping(result: Result, name: str, default: str | None) -> str | None:
-    """A column, `checks.CHANCE` or None. Each variable remembers its own."""
-    options, chosen = [*_NOT_COLUMNS, *contrast_of(result, name).groupers], session.notes().setdefault("groupings", {})
-    by = next((option for option in (chosen.get(name), default) if option in options), options[0])
-    labelled = widgets.labelled()
+    by, labelled = _grouping(result, name, default), widgets.labelled()
     widgets.bound(
         st.selectbox,
         "Group by",
-        by,
-        partial(chosen.__setitem__, name),
-        options=options,
+        by or _ALL,
+        partial(session.notes().setdefault("groupings", {}).__setitem__, name),
+        options=[*_NOT_COLUMNS, *checks.groupers(result, name)],
         format_func=lambda option: _NOT_COLUMNS.get(option) or labelled(option),
     )
-    return None if by == options[0] else by
+    return by
 
 
 def _overview(result: Result, marks: dict[str, str]) -> None:
@@ -186,40 +215,35 @@ def _how_to_read(result: Result, contrast: checks.Contrast) -> str:
     )
 
 
-def _relations(result: Result, contrast: checks.Contrast, by: str | None) -> None:
-    name, along = contrast.name, by or checks.CHANCE
+def _relations(result: Result, name: str, shown: Grouped) -> None:
     st.subheader("Relation with the predictors", anchor=False)
-    trend = session.cached("relation", lambda: checks.relation(contrast, along), result, name, along)
+    statistics = list(shown.trend.titles)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        statistic = st.selectbox("Summary", list(trend.titles), key=f"summary of {name}", width=280)
+        statistic = st.selectbox("Summary", statistics, key=f"summary of {name}", width=280)
         is_all = st.toggle("Every predictor", key="every predictor")
     if not is_all:
-        widgets.chart(_spec(_relation, result, name, along, statistic, False), "relation")
+        widgets.chart(shown.relation if statistic == statistics[0] else trend_chart(shown.trend, statistic), "relation")
         return
-    others = contrast.groupers
+    contrast, others = contrast_of(result, name), checks.groupers(result, name)
     if (pages := -(-len(others) // _PREDICTORS_A_PAGE)) > 1:
         page = st.segmented_control("Page", range(1, pages + 1), default=1, key=f"predictors of {name}") or 1
         others = others[(page - 1) * _PREDICTORS_A_PAGE : page * _PREDICTORS_A_PAGE]
+
+    def work(progress: jobs.Report) -> dict[str, checks.Trend]:
+        trends = {}
+        for done, other in enumerate(others):
+            progress(done / len(others), other)
+            trends[other] = checks.relation(contrast, other)
+        return trends
+
+    trends = jobs.run("Following each predictor", work, result, name, others)
     for start in range(0, len(others), 3):
-        for cell, other in zip(st.columns(3), others[start : start + 3]):
+        for cell, other in zip(st.columns(3), others[start:]):
             with cell:
-                widgets.chart(_spec(_relation, result, name, other, statistic, True), other, downloads=False)
+                widgets.chart(trend_chart(trends[other], statistic, is_small=True), other, downloads=False)
 
 
-def _spec(draw: Callable[..., Any], result: Result, name: str, *choices: Any) -> style.Spec:
-    depends = [choice.message if isinstance(choice, Finding) else choice for choice in choices]
-    return session.cached(
-        draw.__name__, lambda: style.spec(draw(contrast_of(result, name), *choices)), result, name, *depends
-    )
-
-
-def _distributions(contrast: checks.Contrast, by: str | None) -> Any:
-    return contrast_chart(checks.distributions(contrast, by))
-
-
-def _relation(contrast: checks.Contrast, by: str, statistic: str, is_small: bool) -> Any:
-    return trend_chart(checks.relation(contrast, by), statistic, is_small)
-
-
-def _backing(contrast: checks.Contrast, finding: Finding) -> Any:
-    return backing_chart(checks.backing(contrast, finding))
+def _backing(result: Result, finding: Finding) -> Spec:
+    contrast = contrast_of(result, str(finding.variable))
+    label = f"Drawing the evidence on {code(contrast.name)}: {finding.kind.replace('_', ' ')}"
+    return jobs.run(label, lambda progress: backing_chart(checks.backing(contrast, finding)), result, finding.message)

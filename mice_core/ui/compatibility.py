@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from mice_core.charts import compatibility as charts
 from mice_core.charts import joint, style
-from mice_core.compatibility import PLACES, Assessment, compare_approaches, for_new_joint, with_places
+from mice_core.compatibility import PLACES, Assessment, assess, compare_approaches, for_new_joint, with_places
 from mice_core.compatibility.implied import LARGE, NEGLIGIBLE
 from mice_core.findings import Remedy
 from mice_core.joint import Layout
@@ -23,6 +25,10 @@ _MARKS = {"represented": "fine", "lost": "problem", "not shown": "caution", "not
 _MARKS |= {"no clear conflict": "fine", "conflict": "problem", "unknown": "caution"}
 _COMPARING = "Running the three approaches"
 _MOST_RECORDS = 200
+
+
+def assessment_of(layout: Layout, run: Callable[..., Any] = jobs.run) -> Assessment:
+    return run("Checking compatibility", partial(assess, layout), layout.plan)
 
 
 def _apply(remedy: Remedy) -> None:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent import futures
 from contextlib import suppress
 from functools import cache
@@ -17,6 +17,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from mice_core.errors import InputError
 from mice_core.ui import visitor
 from mice_core.ui.hosting import is_hosted
 from mice_core.ui.queue import Job, Queue
@@ -27,6 +28,8 @@ Report = Callable[..., None]  # progress(share, text, partial=None); it raises o
 _PATIENCE = 0.25  # seconds before progress is shown, and between its updates
 _MOST_WAITING = 60
 _LANES = ("pages", "runs", "lab")
+_AHEAD = "ahead"
+_MOST_AHEAD = 12
 _LOWERED = {"initializer": os.nice, "initargs": (5,)} if hasattr(os, "nice") else {}
 
 
@@ -46,7 +49,16 @@ def run(
     with suppress(KeyError):
         return me.recall(key)
     if label not in me.jobs or me.jobs[label].key != key:
-        start(label, work, *depends, lane=lane)
+        if earlier := me.jobs.pop(label, None):
+            earlier.cancel()
+        with me.lock:  # work ahead may end at any moment
+            with suppress(KeyError):
+                return me.recall(key)
+            if key in me.ahead:
+                me.jobs[label] = me.ahead.pop(key)
+            else:
+                me.drop_ahead()
+                start(label, work, *depends, lane=lane)
     job = me.jobs[label]
     if not wait(label, show):
         with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
@@ -55,6 +67,33 @@ def run(
         st.stop()
     me.remember(key, job.value)
     return job.value
+
+
+def ahead(label: str, work: Callable[[Report], Any], *depends: Any) -> None:
+    """Have ready what `run` is likely to be asked for next, while the visitor reads. Call it at the foot of a page.
+
+    One such job runs at a time, and those that wait are dropped when a page is drawn again.
+    """
+    me, key = visitor.current(), visitor.key_of(label, *depends)
+
+    def remembered(progress: Report) -> Any:
+        value = work(progress)
+        with me.lock:
+            if me.ahead.pop(key, None):
+                me.remember(key, value)
+        return value
+
+    with me.lock:
+        if me.works_ahead and key not in me.cache and key not in me.ahead:
+            me.ahead[key] = Job(id(me), key, remembered)
+            with suppress(InputError):  # the queue is full, so it is left for `run`
+                _queue(_AHEAD).submit(me.ahead[key])
+
+
+def next_to(name: str, names: Sequence[str]) -> list[str]:
+    """The variables to work ahead on: those that follow in a list, and then those before."""
+    position = names.index(name)
+    return [*names[position + 1 :], *reversed(names[:position])][:_MOST_AHEAD]
 
 
 def forget(label: str) -> None:
@@ -149,6 +188,8 @@ def stop_processes() -> None:
 
 @cache
 def _queue(lane: str) -> Queue:
+    if lane == _AHEAD:
+        return Queue(slots=1, each=1, most_waiting=_MOST_WAITING)
     if is_hosted():
         return Queue(slots=max(2, os.cpu_count() or 1), each=1, most_waiting=_MOST_WAITING)
     return Queue(slots=4, each=4, most_waiting=_MOST_WAITING)

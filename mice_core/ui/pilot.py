@@ -2,15 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from mice_core.advice import Advisor, Comparison, compare
+from mice_core.advice import Advisor, compare
 from mice_core.advice.revising import Revised, later_than, models_of, own_keys, piloted, without_models
 from mice_core.joint import Layout
 from mice_core.sampler.chain import one_thread
-from mice_core.shape import Reading, Shape, reading
+from mice_core.shape import Shape
 from mice_core.shape.reading import at_a_glance
 from mice_core.ui import jobs, session, visitor
+from mice_core.ui.candidates import Candidates
+from mice_core.ui.shaping import Panels
+
+
+class Glance(NamedTuple):
+    models: visitor.Key  # those that bear on it
+    shape: Shape
+    words: dict[str, str]  # of `at_a_glance`
 
 
 def groundwork() -> Any:
@@ -36,7 +45,7 @@ def advisor() -> Advisor:
     return jobs.run("Preparing", work, groundwork())
 
 
-def comparison(name: str) -> Comparison:
+def candidates(name: str, run: Callable[..., Any] = jobs.run) -> Candidates:
     """Redone only for the user's own predictors, or for a choice of theirs in a model that weighs this one."""
     layout, kept = session.layout(), advisor()
     weighing = [other for other in later_than(layout, name) if own_keys(layout.plan.variable(other))]
@@ -46,42 +55,42 @@ def comparison(name: str) -> Comparison:
     if "predictors" in (own := own_keys(layout.plan.variable(name))):
         models.setdefault(name, {"predictors": own["predictors"]})
 
-    def work(progress: jobs.Report) -> Comparison:
+    def work(progress: jobs.Report) -> Candidates:
         progress(0.3, name)
-        return compare(Revised(kept, models), name)
+        return Candidates(layout, name, compare(Revised(kept, models), name))
 
-    return jobs.run("Comparing models", work, kept, name, models)
+    return run("Comparing models", work, kept, name, models)
 
 
-def shape(name: str) -> tuple[Shape, Reading]:
-    layout, kept = session.layout(), advisor()
-
-    def work(progress: jobs.Report) -> tuple[Shape, Reading]:
-        progress(0.3, name)
+def panels(shape: Shape, run: Callable[..., Any] = jobs.run) -> Panels:
+    def work(progress: jobs.Report) -> Panels:
+        progress(0.3, shape.name)
         with one_thread():
-            found = Shape(*Revised(kept, _bearing_on(layout, name)).pilot, name)
-            return found, reading(found)
+            return Panels(shape)
 
-    return jobs.run("Drawing residuals", work, kept, name, _bearing_on(layout, name))
+    return run("Drawing residuals", work, shape)
 
 
-def glances() -> dict[str, dict[str, str]]:
-    """`at_a_glance` of every incomplete variable."""
+def glances() -> dict[str, Glance]:
+    """Of every incomplete variable. Each is redone only when its own model changes, or one that weighs it."""
     layout, kept = session.layout(), advisor()
-    known: dict[Any, dict[str, str]] = session.cached("glances", dict, kept)
-    keys = {name: visitor.key_of(name, _bearing_on(layout, name)) for name in layout.incomplete}
-    new = [name for name, key in keys.items() if key not in known]
+    known: dict[str, Glance] = session.cached("glances", dict, kept)
+    keys = session.cached(
+        "bearing", lambda: {name: visitor.key_of(_bearing_on(layout, name)) for name in layout.incomplete}, layout
+    )
+    new = [name for name, key in keys.items() if name not in known or known[name].models != key]
 
-    def work(progress: jobs.Report) -> None:
+    def work(progress: jobs.Report) -> dict[str, Glance]:
         with one_thread():
-            pilot = Revised(kept, models_of(layout.plan, layout.modelled)).pilot
+            pilot, found = Revised(kept, models_of(layout.plan, layout.modelled)).pilot, {}
             for done, name in enumerate(new):
                 progress(done / len(new), name)
-                known[keys[name]] = at_a_glance(Shape(*pilot, name))
+                found[name] = Glance(keys[name], shape := Shape(*pilot, name), at_a_glance(shape))
+            return found
 
     if new:
-        jobs.run("Reading shapes", work, kept, keys, id(known))
-    return {name: known[key] for name, key in keys.items()}
+        known.update(jobs.run("Reading shapes", work, kept, keys, new))
+    return {name: known[name] for name in keys}
 
 
 def _bearing_on(layout: Layout, name: str) -> dict[str, dict[str, Any]]:

@@ -27,6 +27,10 @@ class Job:
     is_cancelled: bool = False
     done: threading.Event = field(default_factory=threading.Event)
 
+    @property
+    def is_started(self) -> bool:
+        return self.work is None
+
     def cancel(self) -> None:
         self.is_cancelled = True
 

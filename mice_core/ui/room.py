@@ -35,7 +35,7 @@ class Room:
         if is_hosted:
             return Visitor(study, dict(notes))
         # Other accounts on this machine can reach loopback too, so earlier work goes to the first browser alone.
-        newcomer = Visitor(study, dict(notes), copy=copies.WorkingCopy(), is_owner=not self._visitors)
+        newcomer = Visitor(study, dict(notes), copy=copies.WorkingCopy(), is_owner=not self._visitors, works_ahead=True)
         if newcomer.is_owner and study is None and (kept := copies.kept()):
             try:
                 newcomer.study, newcomer.copy = Study.load(kept[0]), copies.WorkingCopy(kept[0])

@@ -12,7 +12,7 @@ from mice_core.checks.distributions import Axis
 from mice_core.checks.runs import beside, estimates_of, plan_changes
 from mice_core.errors import InputError
 from mice_core.result import Result
-from mice_core.ui import checking, session, widgets
+from mice_core.ui import checking, jobs, session, widgets
 from mice_core.ui.text import code, literal
 from mice_core.words import counted
 
@@ -79,7 +79,7 @@ def _compare(pair: dict[str, Result]) -> None:
     with st.container(horizontal=True):
         name = widgets.pick_variable(sorted(shared, key=lambda name: name not in set(changes["of"])))
         by = checking.pick_grouping(after, name, None)
-    drawn = session.cached("both runs", lambda: _charts(before, after, name, by), before, after, name, by)
+    drawn = jobs.run("Drawing both runs", lambda progress: _charts(before, after, name, by), before, after, name, by)
     for side, (title, run), spec, file in zip(st.columns(2), pair.items(), drawn, ("earlier run", "this run")):
         with side:
             found = [finding for finding in checking.findings_of(run) if finding.severity != "note"]
@@ -106,6 +106,6 @@ def _estimates(pair: dict[str, Result]) -> None:
 
 def _charts(before: Result, after: Result, name: str, by: str | None) -> list[style.Spec]:
     """On one axis, or the eye would compare nothing."""
-    contrasts = [checks.Contrast(before, name), checking.contrast_of(after, name)]
+    contrasts = [checks.Contrast(before, name), checks.Contrast(after, name)]
     axis = Axis.over(*contrasts)
-    return [style.spec(contrast_chart(checks.distributions(c, by, axis=axis), is_narrow=True)) for c in contrasts]
+    return [contrast_chart(checks.distributions(c, by, axis=axis), is_narrow=True) for c in contrasts]

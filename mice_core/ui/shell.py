@@ -40,6 +40,7 @@ def draw() -> None:
     st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=220)
     if "visitor" not in st.session_state and (token := st.context.cookies.get(COOKIE)):
         st.session_state["visitor"] = ROOM.visitor(token, is_hosted())
+    visitor.current().drop_ahead(keep_started=True)
     page = navigation.chosen()
     st.html(_STYLE)
     if os.environ.get(PASSPHRASE) and not visitor.current().is_admitted:

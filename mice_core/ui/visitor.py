@@ -26,10 +26,12 @@ class Visitor:
     study: Study | None = None
     notes: dict[str, Any] = field(default_factory=dict)  # what pages remember about this study
     jobs: dict[str, Job] = field(default_factory=dict)
+    ahead: dict[Key, Job] = field(default_factory=dict)  # work that no page has asked for yet
     cache: OrderedDict[Key, Any] = field(default_factory=OrderedDict)
     previous: tuple[Study, dict[str, Any]] | None = None  # the study before this one, with its notes
     copy: WorkingCopy | None = None  # on the user's own machine
     is_owner: bool = False  # may open and delete earlier working copies
+    works_ahead: bool = False  # not on a host, whose processors are shared
     is_admitted: bool = False
     lock: threading.RLock = field(default_factory=threading.RLock)
 
@@ -40,6 +42,7 @@ class Visitor:
             if old and (study is None or study.table is not old.table):
                 self.drop_work()
             elif old and study and old.result is not None and study.result is not old.result:
+                self.drop_ahead()
                 self.forget(lambda key: old.result in key)
             if self.copy and study:
                 self.copy.save(study)
@@ -58,7 +61,14 @@ class Visitor:
             for job in self.jobs.values():
                 job.cancel()
             self.jobs.clear()
+            self.drop_ahead()
             self.cache.clear()
+
+    def drop_ahead(self, keep_started: bool = False) -> None:
+        with self.lock:
+            for key, job in list(self.ahead.items()):
+                if not (keep_started and job.is_started):
+                    self.ahead.pop(key).cancel()
 
     def forget(self, is_stale: Callable[[Key], bool]) -> None:
         with self.lock:

@@ -114,7 +114,7 @@ def test_moments_agree_with_scipy(rng):
 
 def test_a_departure_measures_the_spread_of_the_true_means(rng):
     group = rng.integers(2, size=40_000)
-    found = Departure.of(0.6 * group + rng.normal(size=len(group)), Groups.of(group))
+    found = Departure.each(0.6 * group + rng.normal(size=len(group)), {"x": Groups.of(group)})["x"]
     assert found.size == pytest.approx(0.3, abs=0.015)
 
 
