@@ -39,8 +39,8 @@ def limits(evidence: Evidence) -> Iterator[Block]:
             "other curves or interactions may be biased towards zero."
             if analysis
             else "No analysis was stated, so curves or interactions in a later one may be biased towards zero.",
-            "Clusters": "Standard errors allow for clusters, but the imputation models do not."
-            if analysis and analysis.plan.cluster
+            "Clusters": "The imputation models have a random intercept for each cluster, but no random slopes."
+            if evidence.layout.is_multilevel
             else "",
             "Disclosure": f"This report holds aggregates only. Groups of fewer than {FEWEST} are merged or withheld, "
             "and percentiles stand in for extremes. Comments appear as they were written.",

@@ -244,3 +244,5 @@ def _sensitivity(curve: Curve | None, privacy: Privacy) -> Iterator[str]:
         yield f"{opening} {state} {null} until these values were about {', or '.join(tips)}, the tipping point."
     else:
         yield f"{opening} {state} {null} over this whole range, so no tipping point was reached."
+    if curve.elsewhere and not privacy.thin_terms(analysis):
+        yield curve.elsewhere.replace("changes", "changed")

@@ -88,7 +88,7 @@ def sensitivity(evidence: Evidence) -> Iterator[Block]:
     if curve.term in evidence.thin or curve.cells < FEWEST or safe(curve.term, curve.variable) != curve.term:
         yield Text(f"The sensitivity analysis is withheld, as it rests on fewer than {FEWEST} people.")
         return
-    yield Callout(curve.severity, "", safe(curve.verdict))
+    yield Callout(curve.severity, "", safe(curve.verdict), "" if evidence.thin else safe(curve.elsewhere))
     text = f"The imputation was run again for each δ, with {curve.cells:,} gaps shifted inside the chains."
     yield Text(safe(f"{text} δ is in {curve.scale}. {curve.yardstick}"))
     yield Figure(

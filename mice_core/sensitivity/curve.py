@@ -10,7 +10,7 @@ import pandas as pd
 
 from mice_core.errors import InputError, did_you_mean
 from mice_core.plan import Sensitivity
-from mice_core.words import short
+from mice_core.words import listing, short
 
 _NUMBERS = ["delta", "shift", "estimate", "std_error", "ci_low", "ci_high", "p_value", "mc_error"]
 
@@ -86,6 +86,19 @@ class Curve:
                 found.append(TippingPoint(float(delta), float(shift), 0 if before else int(after)))
         return sorted(found, key=lambda point: abs(point.shift))
 
+    @property
+    def others(self) -> list[Curve]:
+        """The analysis's other effects, whose conclusions may tip although this one's does not."""
+        return [other for term in self.terms if term != self.term and (other := self.following(term)).is_effect]
+
+    @property
+    def elsewhere(self) -> str:
+        """In a sentence, or nothing if there is no other effect."""
+        others = self.others
+        if tipping := [other.term for other in others if other.tipping_points]:
+            return f"Among the other estimates, the conclusion changes for {listing(tipping, len(tipping))}."
+        return "No other estimate's conclusion changes." if others else ""
+
     def shift_in_words(self, shift: float) -> str:
         amount = " ".join(filter(None, [short(abs(shift)), self.unit]))
         return "no different" if shift == 0 else f"{amount} {'higher' if shift > 0 else 'lower'}"
@@ -100,7 +113,8 @@ class Curve:
 
     @property
     def severity(self) -> str:
-        return "caution" if self.tipping_points else "fine" if self.is_effect else "note"
+        holds_for_all = self.is_effect and not any(other.tipping_points for other in self.others)
+        return "caution" if self.tipping_points else "fine" if holds_for_all else "note"
 
     @property
     def yardstick(self) -> str:
@@ -123,7 +137,8 @@ class Curve:
             return moves
         side = {1: f"lies above {null}", -1: f"lies below {null}", 0: f"includes {null}"}
         if not (points := self.tipping_points):
-            return f"No tipping point in the range tried: the 95% interval always {side[self.sides[0.0]]}. {moves}"
+            always = f"its 95% interval always {side[self.sides[0.0]]}"
+            return f"No tipping point for {self.term} in the range tried: {always}. {moves}"
         tips = ", or ".join(
             f"{side[point.becomes]} once they are about {self.shift_in_words(point.shift)} (δ = {short(point.delta)})"
             for point in points

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -184,7 +185,7 @@ def _estimates(run: Result, name: str) -> pd.DataFrame:
 
 
 def _nearest_term(result: Result, name: str, where: Expression | None) -> str | None:
-    """The term most at stake: the shifted variable's own, else the shifted group's, else the first."""
+    """The term most at stake: the shifted variable's own, else the shifted group's, else the most elaborated one's."""
     layout = result.layout
     terms = layout.analysis.terms if layout.analysis else ()
     near = [
@@ -193,4 +194,6 @@ def _nearest_term(result: Result, name: str, where: Expression | None) -> str | 
         for term in terms
         if other in layout.sources(term.names)
     ]
-    return next((term.labels[0] for term in (*near, *terms)), None)
+    uses = Counter(other for term in terms for other in term.names)
+    by_uses = sorted(terms, key=lambda term: -max(uses[other] for other in term.names))
+    return next((term.labels[0] for term in (*near, *by_uses)), None)

@@ -117,7 +117,7 @@ def answer(wanted: Sensitivity | None) -> None:
 
 
 def _show(curve: Curve) -> None:
-    widgets.verdict(curve.severity, literal(curve.verdict))
+    widgets.verdict(curve.severity, literal(f"{curve.verdict} {curve.elsewhere}"))
     left, right = st.columns([3, 2], gap="medium")
     with left:
         widgets.chart(

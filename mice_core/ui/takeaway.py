@@ -62,7 +62,7 @@ def methods() -> None:
         "methods", lambda: report.methods_paragraph(study), study.result, study.sensitivity, study.plan
     )
     st.caption("Written from what was run. Add why values were missing, which only you know.")
-    st.code(text, language=None, wrap_lines=True)
+    st.container(border=True, width=820).text(text)
     _download("Methods paragraph", lambda: text, "methods.txt", "text/plain")
 
 
@@ -75,5 +75,6 @@ def description() -> None:
     st.caption(
         "Unweighted, and averaged over the imputations. Under missing at random, imputed values may rightly differ."
     )
-    st.dataframe(table.assign(Variable=table["Variable"].mask(table["Variable"].duplicated(), "")), hide_index=True)
+    shown = table.assign(Variable=table["Variable"].mask(table["Variable"].duplicated(), ""))
+    st.dataframe(shown, hide_index=True, height=min(35 * len(shown) + 38, 740))
     _download("Descriptive table", lambda: to_csv_bytes(table), "descriptive.csv", "text/csv")
