@@ -15,7 +15,6 @@ import pandas as pd
 
 from mice_core import inference
 from mice_core.advice import advised
-from mice_core.arrays import Array
 from mice_core.errors import InputError
 from mice_core.findings import Finding, ranked
 from mice_core.formula import AnalysisModel, parse_formula
@@ -115,7 +114,7 @@ class Result(Imputations):
     def complete_cases(self, formula: str | None = None, family: Family | None = None) -> pd.DataFrame:
         """The analysis of the rows that need no imputation."""
         analysis = self.analysis(formula, family)
-        return inference.single(analysis, inference.fit_analysis(analysis, self.layout.values, self._clusters))
+        return inference.single(analysis, inference.fit_analysis(analysis, self.layout.values, self.layout.clusters))
 
     def curve(
         self, along: str, by: str | None = None, formula: str | None = None, family: Family | None = None
@@ -126,7 +125,7 @@ class Result(Imputations):
 
     def means(self, variable: str, by: str | None = None) -> pd.DataFrame:
         """The pooled mean of a number, or the pooled share of each level of a category."""
-        return inference.pooled_means(self, variable, by, self._clusters)
+        return inference.pooled_means(self, variable, by, self.layout.clusters)
 
     def imputations_needed(self, formula: str | None = None, family: Family | None = None) -> int:
         """For the analysis or, with none, for the imputed variables' means."""
@@ -137,12 +136,18 @@ class Result(Imputations):
             fmi = inference.pool(analysis, self._fits(analysis))["fmi"].max()
         return inference.imputations_needed(fmi, self.m)
 
-    def check(self, formula: str | None = None, family: Family | None = None) -> list[Finding]:
+    def check(
+        self, formula: str | None = None, family: Family | None = None, progress: Progress | None = None
+    ) -> list[Finding]:
         """Findings, the most serious first. With a formula, also on that further analysis."""
+        from mice_core.checks import check
+
+        if "run" not in self._found:
+            self._found["run"] = check(self, progress)
         further = (
             [] if formula is None else inference.unrepresented(self.layout, self.joint, self.analysis(formula, family))
         )
-        return ranked([*self._findings, *further])
+        return ranked([*self._found["run"], *further])
 
     def sensitivity(
         self,
@@ -186,17 +191,15 @@ class Result(Imputations):
         return digest.hexdigest()[:16]
 
     @cached_property
-    def _findings(self) -> list[Finding]:
-        from mice_core.checks import check
-
-        return check(self)
+    def _found(self) -> dict[str, list[Finding]]:
+        return {}
 
     def _fits(self, analysis: AnalysisModel) -> list[inference.Estimate]:
         if analysis.plan not in self._fitted:
             names = [*analysis.names, *filter(None, [analysis.plan.weights])]
             self.require_completed(*names)
             self._fitted[analysis.plan] = [
-                inference.fit_analysis(analysis, {name: self.values(i, name) for name in names}, self._clusters)
+                inference.fit_analysis(analysis, {name: self.values(i, name) for name in names}, self.layout.clusters)
                 for i in range(self.m)
             ]
         return self._fitted[analysis.plan]
@@ -204,16 +207,6 @@ class Result(Imputations):
     @cached_property
     def _fitted(self) -> dict[Analysis, list[inference.Estimate]]:
         return {}
-
-    @cached_property
-    def _clusters(self) -> Array | None:
-        name = self.plan.analysis and self.plan.analysis.cluster
-        if not name:
-            return None
-        labels = pd.factorize(self.table.iloc[:, list(self.layout.columns).index(name)])[0]
-        if labels.min() < 0:
-            raise InputError(f"The cluster '{name}' is missing in {np.sum(labels < 0):,} rows.")
-        return labels
 
 
 def _require_settings(m: int, iterations: int | None, workers: int | None) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -43,7 +44,9 @@ class Advisor:
 
     @cached_property
     def _sample(self) -> Layout:
-        return self.layout if len(self.rows) == self.layout.size else self.layout.take(self.rows)
+        """Models are compared as single-level ones."""
+        sample = self.layout if len(self.rows) == self.layout.size else self.layout.take(self.rows)
+        return replace(sample, is_multilevel=False) if sample.is_multilevel else sample
 
     @cached_property
     def screen(self) -> Screen:

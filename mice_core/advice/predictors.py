@@ -11,6 +11,7 @@ import pandas as pd
 from mice_core.arrays import Array
 from mice_core.evidence import normal_scores
 from mice_core.joint import Layout
+from mice_core.models import MODELS
 
 _CASES_PER_COLUMN = 6
 _MOST_COLUMNS = 40
@@ -93,6 +94,8 @@ class Screen:
         """Everything allowed, if the data can carry it: a weak predictor costs little, and an omitted one biases."""
         column, allowed = layout.columns[name], layout.may_predict(name)
         allowed = [other for other in allowed if not layout.columns[other].set_aside or other in layout.covariates]
+        if layout.stage(name):  # its likelihood would weigh the draws of its predictors, which takes a density
+            allowed = [other for other in allowed if _has_density(layout, other)]
         seen = layout.seen(name)
         left = room(layout, column.values[seen], bool(column.levels))
         if sum(map(layout.width, allowed)) <= left:
@@ -120,3 +123,8 @@ class Screen:
         rank = pd.Series(np.abs(response)).rank().to_numpy() / (rows.sum() + 1)
         y = (response > 0) + np.mean(response[rows] > 0) * np.log1p(-rank) if is_survival else normal_scores(response)
         return self.ordered(y[None], rows, layout.analysis.formula.covariate_names, others)
+
+
+def _has_density(layout: Layout, name: str) -> bool:
+    model = MODELS.get(str(layout.plan.variable(name).model))
+    return model is None or model.has_density or name not in layout.incomplete

@@ -41,10 +41,15 @@ def _with_places(layout: Layout) -> Layout:
     strengths = screen.with_outcome(open_names)
     first = places.first_places(layout, screen, strengths)
     layout = layout.with_plan(assuming(layout.plan, {name: {"role": place} for name, place in first.items()}))
-    # The weights stay where they are, as does a column that defines or bounds another or is a listed predictor.
+    # Weights and cluster-wide columns stay put, as does one that defines or bounds another or is a listed predictor.
     listed = [term for variable in layout.plan.variables.values() for term in variable.predictors or ()]
     weights = layout.plan.analysis and layout.plan.analysis.weights
-    fixed = {*layout.order, weights, *(name for term in layout.bound(listed) for name in term.names)}
+    fixed = {
+        *layout.order,
+        *layout.cluster_wide,
+        weights,
+        *(name for term in layout.bound(listed) for name in term.names),
+    }
     movable = [name for name in strengths if first[name] == "before_outcome" and name not in fixed]
     strong = [name for name in movable if places.is_strong(screen, strengths[name])][: places.MOST_TRIED]
     if not strong or not set(layout.covariates) & set(layout.incomplete):

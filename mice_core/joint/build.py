@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import count
 
 import numpy as np
 
@@ -36,13 +38,17 @@ class _Builder:
         used = (*self.watched, *(term for terms in self.terms_of.values() for term in terms))
         self.terms = tuple({key_of(term): term for term in used}.values())
         self.spans = spans_of(self.terms)
+        self.free_columns = count(1 + sum(map(len, self.spans.values())))
         self.guards = list(constraints.guards(layout, self.terms, self.rules))
         self.ties = list(constraints.ties(layout))
 
     def joint(self) -> Joint:
         layout, everywhere = self.layout, np.ones(self.layout.size, bool)
         by_group = {
-            group: {name: self._own_factor(name, group, rows, terms) for name, terms in self.terms_of.items()}
+            group: {
+                name: self._with_effects(self._own_factor(name, group, rows, terms))
+                for name, terms in self.terms_of.items()
+            }
             for group, rows in layout.groups.items()
         }
         factors = {name: tuple(found[name] for found in by_group.values()) for name in self.terms_of}
@@ -52,7 +58,13 @@ class _Builder:
             if layout.analysis
             else None
         )
-        return Joint(self.known, self.terms, factors, steps, tuple(self.rules), analysis, tuple(self.repairs))
+        rules, repairs = tuple(self.rules), tuple(self.repairs)
+        return Joint(self.known, self.terms, factors, steps, rules, analysis, repairs, layout.clusters)
+
+    def _with_effects(self, factor: Factor) -> Factor:
+        if not self.layout.is_multilevel or factor.key in self.layout.cluster_wide:
+            return factor
+        return replace(factor, columns=np.append(factor.columns, next(self.free_columns)), has_effects=True)
 
     def _allowed_terms(self, name: str) -> list[Term]:
         kept, dropped = self.layout.terms(name)
@@ -93,7 +105,8 @@ class _Builder:
             shown = ", ".join(map(str, self.layout.analysis.formula.outcome))
             return Factor(shown, RESPONSE, group, model, tuple(terms), columns, left_out, first)
         key = hidden(name) if name in self.layout.conditions else name
-        return Factor(name, key, group, model, tuple(terms), columns, left_out, first, self.layout.row_bounds(name))
+        factor = Factor(name, key, group, model, tuple(terms), columns, left_out, first, self.layout.row_bounds(name))
+        return replace(factor, is_by_cluster=True) if self.layout.is_drawn_by_cluster(name) else factor
 
     def _own_factor(self, name: str, group: str | None, in_group: Array, terms: Sequence[Term]) -> Factor:
         layout = self.layout
@@ -109,6 +122,7 @@ class _Builder:
             # Cells that a later factor informs tell about the model too; otherwise the gaps drop out of the fit.
             first_rows = seen if column.censored is None else seen | (column.is_censored & in_group)
             rows = seen | (layout.gaps(name) & in_group) if self._weighing(name) else first_rows
+            rows = rows & layout.first_rows if layout.is_drawn_by_cluster(name) else rows
         if name == RESPONSE or layout.stage(name):
             complete = first_rows.copy()
             for other in {other for term in terms for other in term.names}:

@@ -18,6 +18,7 @@ from mice_core.columns import Column, encode
 from mice_core.errors import InputError, did_you_mean
 from mice_core.formula import AnalysisModel, Expression, Term, bind, parse_terms, quoted
 from mice_core.formula.terms import Bound
+from mice_core.joint.clusters import cluster_wide, clusters_of
 from mice_core.joint.relations import bound_column, relations, with_determined_cells
 from mice_core.joint.variables import with_implied_kinds
 from mice_core.models import FAMILIES
@@ -34,21 +35,31 @@ class Layout:
     derived: dict[str, Expression]  # sources before what derives from them
     conditions: dict[str, Expression]  # where a skipped variable applies
     order: list[str]  # columns that others are defined or bounded by come first
+    clusters: Array | None = None  # each row's, if the analysis names any
+    cluster_wide: tuple[str, ...] = ()  # the columns with one value for each cluster
+    is_multilevel: bool = False  # whether the other columns' models have an effect for each cluster
 
     @classmethod
     def of(cls, table: pd.DataFrame, plan: Plan) -> Layout:
         columns = encode(table, with_implied_kinds(plan, table))
         derived, conditions, order = relations(plan, columns)
-        columns = with_determined_cells(plan, columns, derived, conditions)
+        clusters = clusters_of(table, plan, columns)
+        wide = {} if clusters is None else cluster_wide(plan, columns, clusters)
+        columns = with_determined_cells(plan, columns | wide, derived, conditions)
         analysis = AnalysisModel.of(plan.analysis, columns) if plan.analysis else None
-        return cls(plan, columns, analysis, derived, conditions, order)
+        # Clusters need no effects if each has one row, or its own term or models.
+        is_multilevel = clusters is not None and bool(np.bincount(clusters).max() > 1)
+        is_multilevel &= analysis is not None and analysis.plan.cluster not in (*analysis.names, plan.by)
+        return cls(plan, columns, analysis, derived, conditions, order, clusters, tuple(wide), is_multilevel)
 
     def with_plan(self, plan: Plan) -> Layout:
         """For a plan that differs only in bounds, models, predictors and auxiliaries' places."""
         return replace(self, plan=plan)
 
     def take(self, rows: Array) -> Layout:
-        return replace(self, columns={name: column.take(rows) for name, column in self.columns.items()})
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        clusters = None if self.clusters is None else np.unique(self.clusters[rows], return_inverse=True)[1]
+        return replace(self, columns=columns, clusters=clusters)
 
     def require_usable(self) -> None:
         """Refuse what must be settled before any model is fitted."""
@@ -108,7 +119,17 @@ class Layout:
     def seen(self, name: str) -> Array:
         """The cells that a model of the variable learns from, as a mask."""
         observed = ~self.columns[name].missing
+        if self.is_drawn_by_cluster(name):
+            return observed & self.first_rows
         return observed & (self.applies(name) == 1) if name in self.conditions else observed
+
+    def is_drawn_by_cluster(self, name: str) -> bool:
+        return name in self.cluster_wide and name not in self.derived and bool(self.columns[name].missing.any())
+
+    @cached_property
+    def first_rows(self) -> Array:
+        """One row of each cluster, as a mask."""
+        return ~pd.Series(self.clusters).duplicated().to_numpy()
 
     def row_bounds(self, name: str) -> tuple[Expression | None, Expression | None]:
         variable = self.plan.variable(name)

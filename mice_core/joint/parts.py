@@ -34,6 +34,8 @@ class Factor:
     left_out: Array  # the rows that it is not fitted on
     first_left_out: Array  # the same while a chain warms up
     row_bounds: tuple[Expression | None, Expression | None] = (None, None)
+    has_effects: bool = False  # of clusters, which its last column holds
+    is_by_cluster: bool = False  # it has one value for each cluster, predicted from the cluster's means
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,12 +102,24 @@ class Joint:
     rules: tuple[Rule, ...]
     analysis: Factor | None  # fitted after each sweep, to watch its coefficients settle
     repairs: tuple[Finding, ...]
+    clusters: Array | None = None  # each row's
     memo: dict[type, Any] = field(default_factory=dict, init=False)  # what the sampler derives; it travels to workers
 
     @cached_property
     def spans(self) -> dict[TermKey, range]:
         """Each term's columns in the shared design matrix."""
         return spans_of(self.terms)
+
+    @cached_property
+    def multilevel(self) -> list[Factor]:
+        """The factors with effects of clusters. Each has a column of the design matrix, after those of the terms."""
+        return [factor for factors in self.factors.values() for factor in factors if factor.has_effects]
+
+    def context(self, factor: Factor) -> list[int]:
+        """The columns that the factor's effects may follow: its complete predictors, and the other effects."""
+        complete = [term for term in factor.terms if self.gaps.keys().isdisjoint(term.names)]
+        others = [other for other in self.multilevel if other is not factor and other.group == factor.group]
+        return [column for term in complete for column in self.spans[key_of(term)]] + [f.columns[-1] for f in others]
 
     @cached_property
     def gaps(self) -> dict[str, Array]:

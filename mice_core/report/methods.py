@@ -112,6 +112,8 @@ def _assumptions(layout: Layout) -> Iterator[str]:
         )
     else:
         yield f"{opening}."
+    if layout.is_multilevel:
+        yield "Each model of a variable that varies within clusters had a random intercept for the cluster."
     if layout.plan.by:
         yield f"Each level of {layout.plan.by} was imputed separately."
     used = {other for name in layout.modelled for term in layout.terms(name)[0] for other in term.names}

@@ -57,7 +57,7 @@ def advance(joint: Joint, chain: Chain, sweeps: int, shift: Shift | None = None)
         values = starting_values(joint, rng)
         cells = {key: values[key][rows] for key, rows in joint.gaps.items()}
     with one_thread(), np.errstate(all="ignore"):
-        space = Workspace(joint, cells)
+        space = Workspace(joint, cells, rng, chain.sweeps < _WARM_UP)
         unshifted = {key: values for key, values in cells.items() if key not in joint.gaps}
         trace = []
         for sweep in range(chain.sweeps, chain.sweeps + sweeps):
@@ -78,6 +78,8 @@ def _conditional(
     """Each factor's parameters are drawn once a sweep, when it is first needed."""
     for factor in (*step.later, *([step.tie.partner] if step.tie else []), step.own):
         if factor not in fits:
+            if factor.has_effects:
+                space.draw_effects(factor, rng, warming_up)
             fits[factor] = space.fit(factor, rng, warming_up)
     return Conditional(space, step, step.rows, fits)
 

@@ -16,6 +16,8 @@ from mice_core.models.distributions import score_of
 from mice_core.sampler import draws
 from mice_core.sampler.workspace import Around, Workspace
 
+_ROWS_ON_A_GRID = 250  # at once, so that it stays in the processor's cache
+
 
 class _Likelihood:
     """A later factor as a function of candidates. Only the terms that they change are computed again."""
@@ -128,10 +130,27 @@ class Conditional:
     @np.errstate(all="ignore")
     def draw(self, rng: Generator) -> Array:
         """NaN where nothing is possible."""
+        if self.step.own.is_by_cluster:
+            return self._draw_by_cluster(rng)
         if not self.is_weighted:
             return self.own().sample(rng, (len(self.rows),))
         has_ceiling = self.partner is None and not any(any(factor.row_bounds) for factor in self.step.later)
         return draws.draw(self.own, self.weight, len(self.rows), has_ceiling, rng)
+
+    def _draw_by_cluster(self, rng: Generator) -> Array:
+        """One value for all the rows of a cluster, weighted by each of them."""
+        assert self.space.joint.clusters is not None
+        _, firsts, labels = np.unique(self.space.joint.clusters[self.rows], return_index=True, return_inverse=True)
+        if not self.is_weighted:
+            return self.own(firsts).sample(rng, firsts.shape)[labels]
+
+        def weight(candidates: Array, chosen: Array) -> Array:
+            members = np.flatnonzero(np.isin(labels, chosen))
+            places = np.searchsorted(chosen, labels[members])
+            parts = np.array_split(candidates, min(len(candidates), 1 + len(members) // 2_000))  # bounds memory
+            return np.array([np.bincount(places, w) for part in parts for w in self.weight(part[:, places], members)])
+
+        return draws.draw(lambda chosen: self.own(firsts[chosen]), weight, len(firsts), False, rng)[labels]
 
     @np.errstate(all="ignore")
     def residual(self, y: Array, rng: Generator) -> Array:
@@ -142,13 +161,18 @@ class Conditional:
         if (outcomes := self.own().outcomes) is not None:
             candidates = outcomes[:, None] + 0 * y
             log_masses = self.own().log_density(candidates) + self.weight(candidates)
-            share_below = (candidates < y) + (candidates == y) * rng.random(len(y))
-        else:
-            centres, widths, log_masses = draws.grid(self.own, self.weight, self.everyone)
-            share_below = np.clip((z - centres) / widths + 0.5, 0, 1)
-            # In a tail the density falls steeply across one cell, so the share follows its slope there.
-            slope = np.diff(self.weight(self.own().value(z + [[-1e-3], [1e-3]])), axis=0) / 2e-3 - z
-            share_below -= np.clip(np.nan_to_num(slope * widths), -2, 2) * share_below * (1 - share_below) / 2
-        masses = np.exp(log_masses - log_masses.max(axis=0))
-        masses /= masses.sum(axis=0)
-        return score_of((masses * share_below).sum(axis=0), (masses * (1 - share_below)).sum(axis=0))
+            return _score(log_masses, (candidates < y) + (candidates == y) * rng.random(len(y)))
+        # In a tail the density falls steeply across one cell, so the share follows its slope there.
+        slope = np.diff(self.weight(self.own().value(z + [[-1e-3], [1e-3]])), axis=0) / 2e-3 - z
+        for rows in np.array_split(self.everyone, len(z) // _ROWS_ON_A_GRID + 1):
+            centres, widths, log_masses = draws.grid(self.own, self.weight, rows)
+            share_below = np.clip((z[rows] - centres) / widths + 0.5, 0, 1)
+            tilt = np.clip(np.nan_to_num(slope[:, rows] * widths), -2, 2)
+            z[rows] = _score(log_masses, share_below - tilt * share_below * (1 - share_below) / 2)
+        return z
+
+
+def _score(log_masses: Array, share_below: Array) -> Array:
+    masses = np.exp(log_masses - log_masses.max(axis=0))
+    masses /= masses.sum(axis=0)
+    return score_of((masses * share_below).sum(axis=0), (masses * (1 - share_below)).sum(axis=0))

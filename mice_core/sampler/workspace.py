@@ -11,10 +11,15 @@ import numpy as np
 from mice_core.arrays import Array, Generator
 from mice_core.errors import InputError
 from mice_core.joint import Factor, Joint, Step
+from mice_core.joint.clusters import cluster_means
 from mice_core.joint.parts import key_of
 from mice_core.models import Design, Fit
 from mice_core.models.design import weak_prior
+from mice_core.models.gaussian import Normal
+from mice_core.sampler.effects import Effects
 from mice_core.sampler.start import starting_values
+
+_FIRST_DRAWS_OF_EFFECTS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +34,8 @@ class Standard:
     def of(cls, joint: Joint) -> Standard:
         if cls not in joint.memo:
             matrix = _raw_matrix(joint, starting_values(joint, np.random.default_rng(0)))
-            is_indicator = np.array([False, *(term.is_indicator for term in joint.terms for _ in term.labels)])
+            of_terms = (term.is_indicator for term in joint.terms for _ in term.labels)
+            is_indicator = np.array([False, *of_terms, *(False for _ in joint.multilevel)])
             centre = np.append(0, matrix[1:].mean(axis=1))
             matrix -= centre[:, None]
             gram = matrix @ matrix.T
@@ -42,7 +48,7 @@ class Standard:
 @np.errstate(all="ignore")
 def _raw_matrix(joint: Joint, values: Mapping[str, Array]) -> Array:
     size = len(next(iter(values.values())))
-    matrix = np.empty((1 + sum(len(term.labels) for term in joint.terms), size))
+    matrix = np.zeros((1 + sum(len(term.labels) for term in joint.terms) + len(joint.multilevel), size))
     matrix[0] = 1
     for term in joint.terms:
         span = joint.spans[key_of(term)]
@@ -54,7 +60,10 @@ def _raw_matrix(joint: Joint, values: Mapping[str, Array]) -> Array:
 
 
 class Workspace:
-    def __init__(self, joint: Joint, cells: Mapping[str, Array]) -> None:
+    def __init__(
+        self, joint: Joint, cells: Mapping[str, Array], rng: Generator | None = None, warming_up: bool = False
+    ) -> None:
+        """The effects of clusters are drawn given the cells, so that a chain need keep nothing else."""
         self.joint, self.standard = joint, Standard.of(joint)
         self.values = dict(joint.known)
         for key, rows in joint.gaps.items():
@@ -74,6 +83,9 @@ class Workspace:
             if term.is_plain and term.factors[0].basis is None and term.factors[0].inner.operation == "column"
         }
         self._kept: dict[int, tuple[Array, Array]] = {}
+        self._effects: dict[Factor, Array] = {}
+        for factor in joint.multilevel * _FIRST_DRAWS_OF_EFFECTS:
+            self.draw_effects(factor, rng := rng or np.random.default_rng([0, *b"effects"]), warming_up)
 
     def cells(self) -> dict[str, Array]:
         return {key: self.values[key][rows] for key, rows in self.joint.gaps.items()}
@@ -84,7 +96,14 @@ class Workspace:
             self._block = rows, self.matrix.take(rows, axis=1, mode="clip")  # skips the slow check of bounds
         return self._block[1]
 
+    def _cluster_means(self, factor: Factor, rows: Array | None) -> Array:
+        clusters = self.joint.clusters
+        assert clusters is not None
+        return cluster_means(self.matrix[factor.columns], clusters)[:, clusters if rows is None else clusters[rows]]
+
     def indices(self, factor: Factor, fit: Fit, rows: Array) -> Array:
+        if factor.is_by_cluster:
+            return fit.coefficients @ self._cluster_means(factor, rows)
         padded = np.zeros((len(fit.coefficients), len(self.matrix)))
         padded[:, factor.columns] = fit.coefficients
         return padded @ self.block(rows)
@@ -118,6 +137,8 @@ class Workspace:
             rows = self.kept(left_out)
             y = y.take(rows)
         limits = self.limits(factor, slice(None) if rows is None else rows)
+        if factor.is_by_cluster:
+            return Design(self._cluster_means(factor, rows), prior, np.arange(p), limits=limits), y
         if len(left_out) >= len(y):
             return Design(self.matrix, prior, factor.columns, rows, None, limits), y
         if left_out.size:  # subtracting the few rows left out is cheaper than adding up the rest
@@ -144,6 +165,20 @@ class Workspace:
             ) from None
         self._modes[factor] = fit.mode
         return fit
+
+    @np.errstate(all="ignore")
+    def draw_effects(self, factor: Factor, rng: Generator, warming_up: bool = False) -> None:
+        """Matching has no density, so its clusters take the effects of a normal model."""
+        clusters, position = self.joint.clusters, factor.columns[-1]
+        assert clusters is not None
+        design, y = self.sample(factor, warming_up)
+        source = rng if factor in self._effects else None
+        fit = self.fit(factor, source, warming_up) if factor.model.has_density else Normal().fit(design, y, source)
+        effects = Effects(design, y, fit, clusters, self.joint.context(factor))
+        self._effects[factor] = effects.redrawn(self._effects[factor], rng) if source else effects.started(rng)
+        self.matrix[position] = self._effects[factor][clusters]
+        self.gram[position] = self.gram[:, position] = self.matrix @ self.matrix[position]
+        self._block = None
 
     def write(self, step: Step, drawn: Mapping[str, Array]) -> None:
         """Put new values in the step's rows, and bring all that depends on them up to date."""

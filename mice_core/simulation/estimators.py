@@ -57,6 +57,13 @@ def robust(design: Array, columns: Columns) -> Estimate:
     return coefficients[-1], np.sum((solver[-1] * residuals / (1 - leverage)) ** 2)
 
 
+def clustered(design: Array, columns: Columns) -> Estimate:
+    """Least squares with errors that are robust to the clusters in `site`."""
+    solver, coefficients, residuals = _least_squares(design, columns["y"])
+    totals = np.bincount(np.unique(columns["site"], return_inverse=True)[1], solver[-1] * residuals)
+    return coefficients[-1], totals @ totals * len(totals) / (len(totals) - 1 - design.shape[1])
+
+
 def logistic(design: Array, columns: Columns) -> Estimate:
     return _canonical(design, columns["y"], expit, lambda mean: mean * (1 - mean))
 

@@ -30,6 +30,7 @@ class Scenario:
     family: Family = "linear"
     rules: tuple[Rule, ...] = ()
     models: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # the right choices, as plan keys
+    cluster: str | None = None
 
     def simulate(self, seed: int, rows: int = ROWS) -> tuple[pd.DataFrame, pd.DataFrame]:
         """One study: its complete table, and the table that its researcher gets."""
@@ -48,7 +49,7 @@ class Scenario:
 
     def default_plan(self) -> Plan:
         """What a user would know: the analysis and the rules. Every choice of model stays open."""
-        analysis = {"formula": self.analysis, "family": self.family} if self.analysis else None
+        analysis = {"formula": self.analysis, "family": self.family, "cluster": self.cluster} if self.analysis else None
         plan = Plan.from_dict({"analysis": analysis})
         for rule in self.rules:
             plan = plan.with_variable(rule.column, **rule.declared())
