@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from scipy.special import expit
 
 import mice_core as mc
@@ -152,14 +153,11 @@ def kinds_found(table, plan):
     return {finding.kind for finding in mc.impute(table, plan, **QUICK).check()}
 
 
-def test_errors_that_are_too_small_are_a_finding(rng):
+def test_overdispersed_counts_get_sandwich_errors(rng):
     x = rng.normal(size=400)
-    table = pd.DataFrame({"id": range(400), "x": x, "visits": rng.poisson(np.exp(1 + x / 3))})
-    plan = planned("visits ~ x", family="poisson")
-    assert "overdispersion" not in kinds_found(table, plan)
-    table["visits"] = rng.poisson(np.exp(1 + x / 3) * rng.gamma(1, size=400))
-    assert "overdispersion" in kinds_found(table, plan)
-    table["x"] = table.x.mask(rng.random(400) < 0.3)
-    robust = planned("visits ~ x", family="poisson", cluster="id")
-    assert kinds_found(table, robust).isdisjoint({"overdispersion", "single_level"})
-    assert "single_level" in kinds_found(table.assign(id=table.id // 10), robust)
+    plan, exog = planned("visits ~ x", family="poisson"), sm.add_constant(x)
+    for frailty, errors in [(1, "nonrobust"), (rng.gamma(1, size=400), "HC0")]:
+        table = pd.DataFrame({"x": x, "visits": rng.poisson(np.exp(1 + x / 3) * frailty)})
+        expected = sm.Poisson(table.visits, exog).fit(disp=0, cov_type=errors).bse.to_numpy()
+        assert mc.impute(table, plan, **QUICK).pool().std_error.to_numpy() == pytest.approx(expected, rel=1e-5)
+        assert ("overdispersion" in kinds_found(table, plan)) == (errors == "HC0")

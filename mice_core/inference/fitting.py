@@ -22,9 +22,7 @@ class Estimate:
     covariance: Array
     df: float  # with complete data
     rows: int
-
-
-_Fitted = tuple[Array, Array, Array, float]  # coefficients, their covariance, the inverse information, and df
+    dispersion: float = 1.0  # of counts that vary more than a Poisson analysis assumes
 
 
 def fit_analysis(analysis: AnalysisModel, values: Values, clusters: Array | None = None) -> Estimate:
@@ -57,11 +55,13 @@ def fit_analysis(analysis: AnalysisModel, values: Values, clusters: Array | None
     _require_full_rank(x, ["Intercept", *(label for term in analysis.terms for label in term.labels)])
     back = np.diag(1 / unit)
     back[0] -= centre / unit
+    dispersion = 1.0
     if analysis.family == "cox":
         back, x = back[1:, 1:], x[1:]
         coefficients, covariance, unsure, df = _cox(x, y, weights, clusters)
     else:
-        coefficients, covariance, unsure, df = _generalised_linear(analysis.family, x.T, y, offset, weights, clusters)
+        fit, dispersion = _generalised_linear(analysis.family, x.T, y, offset, weights, clusters)
+        coefficients, covariance, unsure, df = fit.params, fit.cov_params(), fit.normalized_cov_params, len(y) - len(x)
     # Under separation some rows' log odds or log rates are left all but undetermined.
     if analysis.family != "linear" and not np.einsum("ij,ij->j", unsure @ x, x).max() < 1e4:
         label = analysis.labels[len(x) - 1 - int(np.nan_to_num(unsure.diagonal()[::-1], nan=np.inf).argmax())]
@@ -71,7 +71,7 @@ def fit_analysis(analysis: AnalysisModel, values: Values, clusters: Array | None
         )
     if clusters is not None:
         df = min(df, np.unique(clusters).size - 1)
-    return Estimate(back @ coefficients, back @ covariance @ back.T, max(df, 1), len(y))
+    return Estimate(back @ coefficients, back @ covariance @ back.T, max(df, 1), len(y), dispersion)
 
 
 def _require_full_rank(x: Array, labels: list[str]) -> None:
@@ -86,7 +86,7 @@ def _require_full_rank(x: Array, labels: list[str]) -> None:
 
 def _generalised_linear(
     family: str, x: Array, y: Array, offset: Array, weights: Array | None, clusters: Array | None
-) -> _Fitted:
+) -> tuple[Any, float]:
     from statsmodels.genmod import families
     from statsmodels.genmod.generalized_linear_model import GLM
     from statsmodels.regression.linear_model import OLS, WLS
@@ -105,11 +105,22 @@ def _generalised_linear(
             distribution = families.Binomial() if family == "logistic" else families.Poisson()
             scaled = None if weights is None else weights / weights.mean()
             fit = GLM(y, x, distribution, offset=offset, var_weights=scaled).fit(**errors)
-    return fit.params, fit.cov_params(), fit.normalized_cov_params, len(y) - x.shape[1]
+            if family == "poisson" and not errors and (dispersion := _overdispersion(y, fit.mu, fit.df_resid)) > 1:
+                return fit.model.fit(fit.params, cov_type="HC0"), dispersion
+    return fit, 1.0
 
 
-def _cox(x: Array, y: Array, weights: Array | None, clusters: Array | None) -> _Fitted:
-    """Efron's ties, as in R. Fitted here, because statsmodels loops over the event times in Python."""
+def _overdispersion(y: Array, mean: Array, df: float) -> float:
+    """Pearson's ratio of the variance to the mean, or 1 unless the score test of Dean and Lawless (1989) rejects it."""
+    is_beyond_chance = np.sum((y - mean) ** 2 - y) > 1.645 * np.sqrt(2 * mean @ mean)
+    return float(np.sum((y - mean) ** 2 / mean) / df) if is_beyond_chance else 1.0
+
+
+def _cox(x: Array, y: Array, weights: Array | None, clusters: Array | None) -> tuple[Array, Array, Array, float]:
+    """Coefficients, their covariance, the inverse information, and df.
+
+    With Efron's ties, as in R. Fitted here, because statsmodels loops over the event times in Python.
+    """
     if weights is not None:
         raise InputError("A Cox analysis cannot take sampling weights. Enter the weight as a term instead.")
     if not (y > 0).any():

@@ -48,23 +48,24 @@ def rubin(estimates: Array, variances: Array, complete_df: Array | float) -> dic
 def pool(analysis: AnalysisModel, fits: Sequence[Estimate]) -> pd.DataFrame:
     estimates = np.array([fit.coefficients for fit in fits])
     variances = np.array([fit.covariance.diagonal() for fit in fits])
-    return _table(analysis, rubin(estimates, variances, min(fit.df for fit in fits)), fits[0].rows)
+    return _table(analysis, rubin(estimates, variances, min(fit.df for fit in fits)), fits)
 
 
 @np.errstate(all="ignore")
 def single(analysis: AnalysisModel, fit: Estimate) -> pd.DataFrame:
     """The same table for one fit, such as the complete cases'."""
     df = np.full(len(fit.coefficients), float(fit.df))
-    return _table(analysis, _inferred(fit.coefficients, fit.covariance.diagonal(), df), fit.rows)
+    return _table(analysis, _inferred(fit.coefficients, fit.covariance.diagonal(), df), [fit])
 
 
 @np.errstate(over="ignore")
-def _table(analysis: AnalysisModel, columns: dict[str, Array], rows: int) -> pd.DataFrame:
+def _table(analysis: AnalysisModel, columns: dict[str, Array], fits: Sequence[Estimate]) -> pd.DataFrame:
     if analysis.family in RATIO_NAMES:
         names = {"ratio": "estimate", "ratio_low": "ci_low", "ratio_high": "ci_high"}
         columns |= {name: np.exp(columns[source]) for name, source in names.items()}
     table = pd.DataFrame(columns, index=pd.Index(analysis.labels, name="term"))
-    table.attrs = {"formula": analysis.plan.formula, "family": analysis.family, "event": analysis.event, "rows": rows}
+    table.attrs = {"formula": analysis.plan.formula, "family": analysis.family, "event": analysis.event}
+    table.attrs |= {"rows": fits[0].rows, "dispersion": float(np.median([fit.dispersion for fit in fits]))}
     return table
 
 

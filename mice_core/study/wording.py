@@ -45,6 +45,8 @@ def analysis_in_words(layout: Layout) -> str:
         *([f"sampling weights {stated.weights}"] if stated.weights else []),
         *([f"standard errors robust to clustering by {stated.cluster}"] if stated.cluster else []),
     ]
+    if layout.analysis.family == "poisson" and not extras:
+        extras = ["sandwich standard errors if a score test showed overdispersion"]
     regression = f"{REGRESSIONS[layout.analysis.family]} regression {stated.formula}"
     return regression + (f", with {listing(extras)}" if extras else "")
 
