@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,7 +21,15 @@ DONORS = 5
 
 @dataclass(eq=False)
 class Donors(Distribution):
-    values: Array  # (donors, rows), equally likely
+    pool: Array  # the observed values, in the order of their scores
+    first: Array  # for each row, the position of the first of its donors
+    count: int
+    untied: Callable[[Array], Array]  # a position -> one picked afresh among those of equal score
+
+    @cached_property
+    def values(self) -> Array:
+        """(donors, rows), equally likely."""
+        return self.pool[self.untied(self.first + np.arange(self.count)[:, None])]
 
     def _share(self, test: np.ufunc, y: Array) -> Array:
         return np.mean([test(donor, y) for donor in self.values], axis=0)
@@ -39,7 +49,7 @@ class Donors(Distribution):
         return np.sort(self.values, axis=0)[rank, np.arange(self.values.shape[1])]
 
     def sample(self, rng: Generator, shape: tuple[int, ...]) -> Array:
-        return self.values[rng.integers(len(self.values), size=shape), np.arange(self.values.shape[1])]
+        return self.pool[self.untied(self.first + (rng.random(shape) * self.count).astype(int))]
 
 
 class Matching(Model):
@@ -53,20 +63,22 @@ class Matching(Model):
     def fit(self, design: Design, y: Array, rng: Generator | None = None, start: Any = None) -> Fit:
         squares = LeastSquares.of(design, y)
         scores = design.predict(squares.posterior.mode)
-        order = np.argsort(scores)
-        scores, y, count = scores[order], y[order], min(DONORS, len(y))
+        order = scores.argsort()
+        scores, y, count = scores.take(order), y.take(order), min(DONORS, len(y))
         # The nearest donors are a window of the sorted scores, which moves on at the midpoint of its two ends.
-        moves = (scores[:-count] + scores[count:]) / 2
-        is_new = np.diff(scores) > 1e-12 * (scores[-1] - scores[0])
-        ties = None if is_new.all() else np.concatenate([[0], np.flatnonzero(is_new) + 1, [len(y)]])
+        moves = scores[:-count] + scores[count:]
+        is_new = scores[1:] > scores[:-1] + 1e-12 * (scores[-1] - scores[0])
         chooser = rng or np.random.default_rng(0)
 
+        def untied(positions: Array) -> Array:
+            if is_new.all():
+                return positions
+            edges = np.concatenate([[0], np.flatnonzero(is_new) + 1, [len(y)]])
+            block = np.append(0, np.cumsum(is_new))[positions]
+            return chooser.integers(edges[block], edges[block + 1])
+
         def distribution(indices: Array) -> Donors:
-            positions = np.searchsorted(moves, indices[0]) + np.arange(count)[:, None]
-            if ties is not None:  # each recipient picks afresh among donors of equal score
-                block = np.append(0, np.cumsum(is_new))[positions]
-                positions = chooser.integers(ties[block], ties[block + 1])
-            return Donors(y[positions])
+            return Donors(y, moves.searchsorted(2 * indices[0]), count, untied)
 
         return Fit(squares.draw(rng)[0][None], distribution, certain)
 
