@@ -19,7 +19,7 @@ with st.container():
         navigation.link("data", "State an analysis")
 
 views = {
-    "The joint": partial(parts.the_joint, assessment, layout),
+    "Joint model": partial(parts.the_joint, assessment, layout),
     "Variable by variable": partial(parts.representation, assessment),
     "Implied analysis": partial(parts.implied_analysis, assessment),
     "One record": partial(parts.one_record, assessment, layout),

@@ -22,6 +22,11 @@ _GISTS = {
     "too few to compare": "Too few values to compare models",
     "the one model": "The one model that suits it",
 }
+_TERMS = {
+    "scores(": "`scores(x)` is x by its ranks, on a bell-shaped scale, so that no extreme value dominates.",
+    "cr(": "`cr(x)` is a smooth curve in x.",
+    ":": "`a:b` lets the effect of a change with b.",
+}
 
 
 def change(revised: Callable[[], Plan]) -> None:
@@ -85,7 +90,9 @@ def explain() -> None:
         if own_keys(variable):
             st.button("Back to the suggestion", key="back", on_click=widgets.guarded(go_back), args=(name,))
     if name not in layout.incomplete:
-        st.caption(f"{code(name)} has no gaps. It has a model because its likelihood weighs other variables' draws.")
+        st.caption(
+            f"{code(name)} has no gaps. It has a model so that other variables' imputations can take account of it."
+        )
 
 
 def edit_predictors() -> None:
@@ -103,14 +110,15 @@ def edit_predictors() -> None:
         key=key,
         accept_new_options=True,
         placeholder="Pick a column, or type a term",
-        help="Type any term: `I(age**2)`, `log(income)`, `age*sex`, a curve `cr(age, df=4)`, or `scores(income)`, "
-        "a column's normal scores, which hold in its extreme values.",
+        help="Pick a column, or type a term such as `log(income)`, `I(age**2)`, `age*sex` or `cr(age, df=4)`.",
         on_change=lambda: change(lambda: with_predictors(session.layout(), name, st.session_state[key])),
     )
+    notes = [meaning for sign, meaning in _TERMS.items() if any(sign in term for term in terms)]
     if required:
-        st.caption(f"Always included, to keep it compatible with the analysis: {listed(required, most=12)}.")
+        notes.append(f"Always included, to keep it compatible with the analysis: {listed(required, most=12)}.")
     if layout.is_compatible and (later := layout.sequence[layout.stage(name) :]):
-        st.caption(f"Also taken into account, through the joint model and so not listed: {listed(later)}.")
+        notes.append(f"The imputations also take account of {listed(later)}, which it helps to predict.")
+    st.caption(" ".join(notes))
 
 
 def edit_model(comparison: Comparison) -> None:
@@ -139,7 +147,9 @@ def edit_model(comparison: Comparison) -> None:
         )
 
 
-widgets.header("Models", "Each variable gets the simplest model that respects its support and is not clearly worse.")
+widgets.header(
+    "Models", "Each variable gets the simplest model that draws only possible values and is not clearly worse."
+)
 try:
     session.require_plan()
 except InputError as error:  # a model from a saved plan may be the cause, and this is the page on which to drop it
@@ -175,7 +185,6 @@ st.subheader("Candidates over the data", anchor=False)
 if comparison.table["label"].iloc[0] != model.label:
     st.markdown(f"In this comparison, {literal(comparison.reason)}")
 candidates.side_by_side(shown, model.label, use)
-st.subheader("Ranking", anchor=False)
 candidates.ranked(shown)
 widgets.next_step("compatibility")
 for other in jobs.next_to(name, list(layout.modelled)):

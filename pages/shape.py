@@ -11,6 +11,10 @@ from mice_core.ui.shaping import Panel
 from mice_core.ui.text import listed, literal
 
 ACROSS = 3
+SCALES = (
+    "Each is a plain regression on the variable's predictors, after another rescaling: none, the logarithm, the "
+    "log odds of a share (logit), or the best-fitting power (Box-Cox). **Its model** is the one that will impute it."
+)
 
 
 def show(shown: Sequence[Panel]) -> None:
@@ -35,7 +39,9 @@ def pick_predictor() -> str | None:
 
 def pick_picture() -> str:
     key = f"scale {name} {read.best}"
-    label = st.segmented_control("Residuals under", list(shape.pictures), default=read.best, required=True, key=key)
+    label = st.segmented_control(
+        "Residuals under", list(shape.pictures), default=read.best, required=True, key=key, help=SCALES
+    )
     label = str(label if label in shape.pictures else read.best)
     notes = [f"{label}: {read.faults[label]}."] if label in read.faults else []
     notes += ["The point masses are left out here."] * bool(shape.masses and label != IN_USE)
@@ -44,7 +50,7 @@ def pick_picture() -> str:
     return label
 
 
-widgets.header("Shape", "A model describes a variable given its predictors, so residuals say more than the histogram.")
+widgets.header("Shape", "Which shape should a model have? Look at residuals: how far values lie from their prediction.")
 session.require_plan()
 layout = session.layout()
 if not layout.incomplete:
@@ -83,9 +89,7 @@ else:
         show(panels.along(label, predictor))
 if shape.step.later:
     weighing = listed(later_than(layout, name) or layout.outcomes)
-    st.caption(
-        f"Observed rows are judged as gaps are drawn: under its model, weighted by the likelihood of {weighing}."
-    )
+    st.caption(f"The predictions also take account of {weighing}, as the imputations will.")
 widgets.next_step("models")
 for other in jobs.next_to(name, list(states)):
     pilot.panels(glances[other].shape, jobs.ahead)

@@ -90,6 +90,7 @@ class Trial:
             self.weights = np.minimum(odds, _LARGEST_WEIGHT * odds.mean())
         self.weights /= self.weights.sum()
         self._designs: dict[tuple[str, ...], Design] = {}
+        self._folds: dict[tuple[Model, Design], list[tuple[Array, Fit]]] = {}
 
     def design(self, terms: Sequence[Term]) -> Design:
         key = tuple(term.text for term in terms)
@@ -98,7 +99,9 @@ class Trial:
         return self._designs[key]
 
     def held_out(self, model: Model, design: Design) -> Iterator[tuple[Array, Distribution]]:
-        for positions, fit in folds(model, design, self.y):
+        if (model, design) not in self._folds:
+            self._folds[model, design] = list(folds(model, design, self.y))
+        for positions, fit in self._folds[model, design]:
             positions = positions[self.is_scored[positions]]
             distribution = fit.given(fit.coefficients @ design.x[:, positions])
             yield (

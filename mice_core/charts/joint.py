@@ -105,7 +105,7 @@ def dependency_matrix(dependencies: pd.DataFrame, order: list[str]) -> alt.Chart
     rows = dependencies["variable"].nunique()
     size = 11 if len(order) <= 50 else 8
     labels: dict[str, Any] = {"labelFontSize": size, "labelLimit": 130, "labelOverlap": False, "ticks": False}
-    kinds = {"As it is": OBSERVED, "In a curve or interaction": MODEL, "By formula": MUTED}
+    kinds = {"As it is": f"{MODEL}66", "In a curve or interaction": MODEL, "By formula": MUTED}
     band = alt.Scale(paddingInner=0.12)
     return (
         alt.Chart(dependencies, height=alt.Step(size + 6 if rows <= 50 else size + 1))

@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 Spec = dict[str, Any]
+_ON_CANVAS = {"embedOptions": {"renderer": "canvas"}}  # a browser lays out and paints each mark of an SVG
 _TYPES = {"Q": "quantitative", "N": "nominal"}
 
 
@@ -49,7 +50,7 @@ def chart(layers: Iterable[Spec], height: int, **properties: Any) -> Spec:
         datasets[name := f"rows {len(datasets)}"] = part["data"]
         return part | {"data": {"name": name}}
 
-    return named({"layer": layers}) | {"height": height, "datasets": datasets} | properties
+    return named({"layer": layers}) | {"height": height, "datasets": datasets, "usermeta": _ON_CANVAS} | properties
 
 
 def as_json(spec: Spec) -> Spec:

@@ -66,18 +66,18 @@ def assess(layout: Layout, progress: Progress | None = None) -> Assessment:
     report = progress or (lambda share, text: None)
     joint, advisor = compile_joint(layout), Advisor(layout)
     with one_thread(), np.errstate(all="ignore"):
-        report(0.0, "Fitting the joint to a pilot imputation")
+        report(0.0, "Fitting the joint model to a trial imputation")
         fitted = FittedJoint(*advisor.pilot)
-        report(0.5, "Comparing the conditionals")
+        report(0.5, "Comparing the variables' models")
         odds = OddsRatios(fitted)
         parts, paired = representation(layout, joint, odds), pairs(odds)
-        report(0.6, "Finding the analysis that the joint implies")
+        report(0.6, "Finding the analysis that the joint model implies")
         found: Implied | str = "The analysis reads no imputed value."
         try:
             if imputed_for_analysis(layout) and not layout.plan.by:
                 found = implied(fitted)
         except (InputError, FloatingPointError, np.linalg.LinAlgError) as error:
-            found = f"The analysis could not be fitted to rows from the joint. {error}"
+            found = f"The analysis could not be fitted to rows from the joint model. {error}"
         auxiliaries = structure.auxiliaries(layout, fitted if isinstance(found, Implied) else None)
     return Assessment(
         judge(layout, joint, parts, paired, found),

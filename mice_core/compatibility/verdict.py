@@ -61,7 +61,7 @@ def judge(layout: Layout, joint: Joint, parts: pd.DataFrame, pairs: pd.DataFrame
     if len(implied.clear):
         term, size = implied.clear.iloc[0][["term", "size"]]
         reason = (
-            f"The fitted joint implies {term[0].lower()}{term[1:]}, which the planned analysis lacks. "
+            f"The joint model implies {term[0].lower()}{term[1:]}, which the planned analysis lacks. "
             f"It moves the prediction by {size:.2f} {implied.unit}."
         )
         return Verdict("in conflict", reason, remedy or _moving_auxiliaries(layout))
@@ -97,18 +97,18 @@ def _without_conflict(
         reason = "All models are normal and linear, and together they imply an analysis of the planned form."
         return Verdict("compatible by derivation", reason)
     if implied.departures.empty:
-        reason = "The analysis already holds every curve and two-way interaction that could be tried against the joint."
+        reason = "The analysis already holds every curve and two-way interaction that could be tried."
         return Verdict("compatible by derivation", reason)
     if implied.at_most < NEGLIGIBLE:
         reason = (
-            f"Numerically: in {implied.rows:,} rows drawn from the fitted joint, no curve or interaction that was "
+            f"Numerically: in {implied.rows:,} rows drawn from the joint model, no curve or interaction that was "
             f"tried moves the {'richer model' if richer else 'planned analysis'}'s prediction by more than "
             f"{implied.at_most:.2f} {implied.unit}.{richer or ''}"
         )
         return Verdict("compatible by derivation", reason)
     term = implied.departures["term"].iloc[0]
     reason = (
-        f"The fitted joint may imply {term[0].lower()}{term[1:]}, of up to {implied.at_most:.2f} {implied.unit}. "
+        f"The joint model may imply {term[0].lower()}{term[1:]}, of up to {implied.at_most:.2f} {implied.unit}. "
         "That is too large to call negligible, and too small or too uncertain to call a conflict."
     )
     return Verdict("unknown", reason, remedy)

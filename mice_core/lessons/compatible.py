@@ -9,7 +9,7 @@ import pandas as pd
 
 from mice_core.arrays import Array
 from mice_core.charts.compatibility import record_curves
-from mice_core.charts.style import IMPUTED, MODEL, MUTED, OBSERVED, TRUTH, spec
+from mice_core.charts.style import IMPUTED, MODEL, MUTED, OBSERVED, TRUTH
 from mice_core.charts.teaching import HEIGHT, densities, histograms, probabilities, scatter, tidy
 from mice_core.lessons import exercises
 from mice_core.lessons.lesson import Lesson, Outcome, Slider, Switch
@@ -112,7 +112,7 @@ def _quadratic(y: float, z: float, curvature: float) -> Outcome:
         _PLAIN: density(regression.at(Design.of(np.array([y]), np.array([z]))), x),
     }
     frame = tidy(x, curves).set_axis(["curve", "value", "height"], axis=1)
-    left = spec(record_curves(frame, "The record's missing X").properties(height=HEIGHT).configure_legend(columns=2))
+    left = record_curves(frame, "The record's missing X") | {"height": HEIGHT}
 
     colours = {_DRAWN: IMPUTED, _PLAIN: MUTED}
     fitted = {name: Normal().fit(Design.of(xs, xs**2), outcomes).coefficients[0] for name, xs in versions.items()}

@@ -72,8 +72,9 @@ def side_by_side(shown: Candidates, in_use: str, use: Callable[[Any], None]) -> 
                 share = row["impossible"]
                 is_possible = share < 5e-7
                 words = "No impossible draws" if is_possible else f"{_percent(share)} of draws impossible"
-                st.markdown(widgets.badge("fine" if is_possible else "problem", words))
-                st.caption(f"**Assumes:** {literal(_assumes(row))}  \n{literal(row['verdict'])}")
+                st.markdown(
+                    f"{widgets.badge('fine' if is_possible else 'problem', words)}  \n{literal(row['verdict'])}"
+                )
                 st.button(
                     "In use" if label == in_use else "Use this model",
                     key=f"use {position}",
@@ -81,6 +82,7 @@ def side_by_side(shown: Candidates, in_use: str, use: Callable[[Any], None]) -> 
                     on_click=use,
                     args=(row["keys"],),
                 )
+                st.caption(f"**Assumes:** {literal(_assumes(row))}")
 
 
 def _assumes(row: pd.Series) -> str:
@@ -94,23 +96,29 @@ def _percent(share: float) -> str:
 
 def ranked(shown: Candidates) -> None:
     if shown.ranking:
+        st.subheader("Ranking", anchor=False)
         widgets.chart(shown.ranking, "ranking")
         st.caption(
-            "Each model predicts observed rows that it was not fitted on, weighted to resemble the rows with gaps. "
+            "Each model predicts held-out rows: observed ones that it was not fitted on. "
             f"A line spans {CLEARLY:g} standard errors either way; one that misses zero is clearly worse."
         )
-    st.dataframe(
-        shown.comparison.table[["label", "verdict", "impossible", *["crps"] * (not shown.levels)]],
-        column_config={
-            "label": "Model",
-            "verdict": "Why it won or lost",
-            "impossible": st.column_config.NumberColumn("Impossible", format="percent", step=0.001),
-            "crps": st.column_config.NumberColumn(
-                "Error", format="%.4g", help="Held-out CRPS, in the variable's own units. Smaller is better."
-            ),
-        },
-        hide_index=True,
-        row_height=28,
-        height="content",
-        placeholder="",
+    every = st.expander(
+        f"All {len(shown.table)} models, and why each won or lost", key="every model", on_change="rerun"
     )
+    if every.open:
+        with every:
+            st.table(_reasons(shown), border="horizontal")
+            st.caption(
+                "Error is the held-out CRPS, in the variable's own units. Smaller is better." * (not shown.levels)
+            )
+
+
+def _reasons(shown: Candidates) -> pd.DataFrame:
+    table = shown.table.rename(index=literal).rename_axis("Model")
+    reasons = {
+        "Why": table["verdict"].map(literal),
+        "Impossible draws": table["impossible"].map("{:.1%}".format, na_action="ignore"),
+    }
+    if not shown.levels:
+        reasons["Error"] = table["crps"].map("{:.4g}".format, na_action="ignore")
+    return pd.DataFrame(reasons).fillna("")

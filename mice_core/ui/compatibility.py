@@ -63,9 +63,11 @@ def verdict(assessment: Assessment) -> None:
 
 def the_joint(assessment: Assessment, layout: Layout) -> None:
     st.caption(
-        "An arrow points to what is modelled. A gap is drawn from its own model, weighted by each model further on."
+        "Together, the variables' models form one **joint model** of the table. An arrow runs from predictors to what "
+        "they predict. A gap is drawn to suit both its own model and the values that it helps to predict."
         if layout.is_compatible
-        else "Each variable with gaps has a model of its own, given the others. Nothing ties them to one joint."
+        else "Each variable with gaps has a model of its own, given the others. Nothing makes them fit "
+        "together as one **joint model** of the table."
     )
     drawn = partial(joint.joint_picture, assessment.variables, layout.is_compatible)
     widgets.chart(session.cached("joint", lambda: style.spec(drawn()), assessment), "joint", width="stretch")
@@ -88,8 +90,9 @@ def _places(assessment: Assessment) -> None:
 
     st.subheader("Where each auxiliary stands", anchor=False)
     st.caption(
-        "**Before the outcome:** it predicts the outcome too; the usual place. **After the outcome:** a later measure "
-        "or a consequence of it. **Covariates only:** it adds nothing to them. Double-click a place to change it."
+        "An auxiliary helps to impute, but is not in your analysis. Double-click its place to change it.  \n"
+        "**Before the outcome:** the usual place. **After the outcome:** a later measure or a consequence of it. "
+        "**Covariates only:** it tells nothing more about the outcome."
     )
     unit = f" ({assessment.implied.unit})" if assessment.implied else ""
     shown = table.assign(
@@ -116,11 +119,15 @@ def _marked(status: str) -> str:
 
 def representation(assessment: Assessment) -> None:
     if len(table := assessment.representation_table):
-        st.caption("Do each variable's draws carry the outcome, its link, and each term of the analysis?")
-        st.dataframe(table.map(_marked).rename_axis("Variable"))
+        st.caption(
+            "Do each variable's imputations keep its tie to the outcome, and each term of the analysis? "
+            "The link is the scale on which the analysis models the outcome, such as log odds."
+        )
+        shown = widgets.marked(table.map(_marked).rename_axis("Variable"), *table.columns)
+        st.dataframe(shown, row_height=28, height=int(28 * min(len(table), 14.5)) + 37)
         if (table == "not shown").any(axis=None):
             st.caption("Not shown: the variables meet, but not provably in the form that the analysis has.")
-    st.subheader("Do any two conditionals conflict?", anchor=False)
+    st.subheader("Do any two variables' models contradict each other?", anchor=False)
     pairs = assessment.pairs
     if pairs.empty:
         st.markdown("No two variables with gaps are modelled on each other, so none can conflict.")
@@ -138,7 +145,7 @@ def representation(assessment: Assessment) -> None:
             "disagreement": st.column_config.NumberColumn(
                 "Disagreement",
                 format="%.2f",
-                help="Two models share a joint only if they give the same odds ratios. This is the mean gap between "
+                help="Two models fit together only if they give the same odds ratios. This is the mean gap between "
                 "theirs, as probabilities: 0 is agreement, and 0.1 beyond chance is a conflict.",
             ),
             "why": "Models",
@@ -155,21 +162,21 @@ def implied_analysis(assessment: Assessment) -> None:
         law = code(f"N({implied.mean}, {implied.variance:.3g})")
         st.markdown(f"**Derived**, as all is normal and linear. Given the covariates, the outcome is {law}.")
     else:
-        st.markdown(f"**Simulated:** the planned analysis, fitted to {implied.rows:,} rows drawn from the joint.")
+        st.markdown(f"**Simulated:** the planned analysis, fitted to {implied.rows:,} rows drawn from the joint model.")
     left, right = st.columns([2, 3], gap="large")
     with left:
         number = partial(st.column_config.NumberColumn, format="%.4g")
         st.dataframe(
             implied.coefficients.rename_axis("Term"),
-            column_config={"planned": number("Planned"), "implied": number("Implied by the joint")},
+            column_config={"planned": number("Planned"), "implied": number("Implied by the joint model")},
         )
-        st.caption("Planned is its fit to one pilot imputation. Neither column is a result to report.")
+        st.caption("Planned is the fit to one trial imputation. Neither column is a result to report.")
     with right:
         if implied.departures.empty:
             st.markdown("The analysis already holds every curve and two-way interaction that could be tried.")
         else:
             beyond = f", beyond {listed(implied.richer)}" if implied.richer else ""
-            st.caption(f"What would further terms add in the joint{beyond}? Under the planned form, nothing.")
+            st.caption(f"What would further terms add in the joint model{beyond}? Under the planned form, nothing.")
             widgets.chart(charts.departures(implied.departures, implied.unit, NEGLIGIBLE, LARGE), "departures")
 
 
@@ -195,9 +202,10 @@ def one_record(assessment: Assessment, layout: Layout) -> None:
         with column:
             widgets.chart(chart(table, name), f"record {title}")
     st.caption(
-        "The gap is drawn from the product of its own model and the likelihood of what follows it in the joint."
+        "The gap is drawn from its own model times the likelihood: how well each value would explain the variables "
+        "that it helps to predict, such as the outcome."
         if record.is_weighted
-        else "Nothing weighs this gap: it is drawn from its own model alone."
+        else "This gap is drawn from its own model alone."
     )
     if layout.plan.by:
         st.caption(f"Shown for all levels of {code(layout.plan.by)} together. The run fits each level apart.")
@@ -210,11 +218,13 @@ def three_approaches(study: Study, layout: Layout) -> None:
     m, seed = max(study.settings.m, 2), study.settings.seed
     st.caption(
         f"Your table, imputed {m} times in each of three ways: compatibly from the analysis's variables alone, "
-        "compatibly with the auxiliaries, and by ordinary chained equations."
+        "compatibly with the auxiliaries, and by ordinary chained equations (separate conditionals)."
     )
     depends = (study.plan, m, seed)
-    if not (jobs.is_started(_COMPARING, *depends) or st.button("Run all three", type="primary")):
+    offer = st.empty()
+    if not (jobs.is_started(_COMPARING, *depends) or offer.button("Run all three", type="primary")):
         return
+    offer.empty()
     run = partial(impute, study.table, m=m, seed=seed, **jobs.processes())
     estimates = jobs.run(_COMPARING, partial(compare_approaches, layout, run), *depends)
     terms = list(dict.fromkeys(estimates["term"]))

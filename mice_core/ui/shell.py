@@ -19,8 +19,8 @@ from mice_core.ui.text import code, literal
 _ICON = f"""<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9">
 <path d="M0 0h4v4H0zM5 0h4v4H5zM0 5h4v4H0z" fill="{OBSERVED}"/><path d="M5 5h4v4H5z" fill="{IMPUTED}"/></svg>"""
 _STYLE = """<style>
-[class*="st-key-pictures-"] { margin-top: -0.75rem; }
-[class*="st-key-pictures-"] button { min-height: 0; }
+[class*="st-key-pictures-"] { margin-top: -1.25rem; align-self: flex-end; }
+[class*="st-key-pictures-"] button { min-height: 0; opacity: 0.65; zoom: 0.85; }
 [data-testid="stMainBlockContainer"] { max-width: 84rem; padding: 2.75rem 2.5rem 3rem; }
 [data-testid="stSidebarHeader"] { height: 2.25rem; margin-bottom: 0; }
 [data-testid="stSidebarUserContent"] { padding-bottom: 1rem; }

@@ -27,6 +27,7 @@ _LOOKS: dict[str, tuple[Any, Literal["red", "yellow", "gray", "green"], str]] = 
     "note": (st.info, "gray", ":material/info:"),
     "fine": (st.success, "green", ":material/check_circle:"),
 }
+_PICTURES: dict[Literal["svg", "png"], str] = {"svg": "image/svg+xml", "png": "image/png"}
 MARKS = {"problem": "✖", "caution": "▲", "note": "•", "fine": "✓"}  # for tables and select boxes, which show no icons
 MARK_COLUMN = st.column_config.TextColumn(" ", width=32, pinned=True)  # or it takes a share of spare width
 
@@ -56,23 +57,17 @@ def badge(severity: str, label: str | None = None) -> str:
     return f":{colour}-badge[{icon} {label or severity.capitalize()}]"
 
 
-def chart(drawn: alt.TopLevelMixin | style.Spec, name: str, downloads: bool = True, **options: Any) -> Any:
+def chart(drawn: alt.TopLevelMixin | style.Spec, name: str, downloads: bool = True, **options: Any) -> None:
     """Show a chart, or its cached `style.spec`. `name` is unique on the page, and names the downloaded file."""
     spec = style.spec(drawn)
-    shown = st.vega_lite_chart(spec={key: _own(key, value) for key, value in spec.items()}, **options)
-    if downloads:
-        with st.container(horizontal=True, horizontal_alignment="right", key=f"pictures {name}"):
-            for kind, mime in (("svg", "image/svg+xml"), ("png", "image/png")):
-                st.download_button(
-                    f":small[:gray[:material/download: {kind.upper()}]]",
-                    partial(style.picture, spec, kind),  # type: ignore[arg-type]
-                    f"{name}.{kind}",
-                    mime,
-                    key=f"{kind} of {name}",
-                    on_click="ignore",
-                    type="tertiary",
-                )
-    return shown
+    st.vega_lite_chart(spec={key: _own(key, value) for key, value in spec.items()}, **options)
+    if not downloads:
+        return
+    # Filled only when open: buttons under every chart would slow each redraw.
+    menu = st.popover("Save", icon=":material/download:", type="tertiary", key=f"pictures {name}", on_change="rerun")
+    for kind, mime in _PICTURES.items() if menu.open else ():
+        drawing = partial(style.picture, spec, kind)
+        menu.download_button(kind.upper(), drawing, f"{name}.{kind}", mime, key=f"{kind} of {name}", on_click="ignore")
 
 
 def _own(key: str, value: Any) -> Any:
@@ -127,10 +122,10 @@ def labelled() -> Callable[[str], str]:
     return lambda name: f"{name}: {labels[name]}" if labels.get(name, name) != name else name
 
 
-def marked(frame: pd.DataFrame, column: str) -> Any:
-    """A table whose cells in `column` take the colour of the mark that they begin with."""
+def marked(frame: pd.DataFrame, *columns: str) -> Any:
+    """A table whose cells in `columns` take the colour of the mark that they begin with."""
     colours = {MARKS[severity]: f"color: {colour}" for severity, colour in style.SEVERITY.items() if severity != "note"}
-    return frame.style.map(lambda cell: colours.get(str(cell)[:1]), subset=[column])
+    return frame.style.map(lambda cell: colours.get(str(cell)[:1]), subset=list(columns))
 
 
 def bound(widget: Callable[..., Any], label: str, value: Any, change: Callable[[Any], Any], /, **options: Any) -> None:

@@ -4,7 +4,7 @@ from mice_core.plan import Plan
 from mice_core.simulation import SCENARIOS
 from mice_core.study.study import Settings, Study
 
-VIEWS = ["The joint", "Variable by variable", "Implied analysis", "One record", "Three approaches"]
+VIEWS = ["Joint model", "Variable by variable", "Implied analysis", "One record", "Three approaches"]
 QUADRATIC = SCENARIOS["quadratic"]
 
 

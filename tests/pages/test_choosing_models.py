@@ -7,13 +7,15 @@ import pandas as pd
 import pytest
 
 import mice_core as mc
-from mice_core.advice import compare
+from mice_core import checks
+from mice_core.advice import Advisor, compare
 from mice_core.advice.answers import applied
 from mice_core.formula import quoted
 from mice_core.noticing import notice
 from mice_core.study import Study
 from mice_core.ui import pilot
 from mice_core.ui.text import literal
+from mice_core.ui.visitor import Visitor
 
 ODD = ["**cost** ![x](y)", 'it\'s "a.b" [1]', ":red[level]: $x$"]
 
@@ -200,7 +202,7 @@ def test_a_chosen_model_outlives_an_answer_unless_that_rules_it_out(open_page, s
 def test_shape_reads_first_and_draws_every_scale(open_page, suggested):
     app = pick(open_page("shape", suggested), "dose")
     assert "log scale suits it" in app.info[0].value
-    assert "weighted by the likelihood of ` y `" in text(app)
+    assert "also take account of ` y `" in text(app)
     for label in app.segmented_control[0].options:
         app = run(app.segmented_control[0].set_value(label))
         assert len(app.get("vega_lite_chart")) >= 6
@@ -212,7 +214,9 @@ def test_the_comparison_agrees_with_the_suggestion(open_page, suggested):
     for name in ("dose", "cost", "arm", "y"):
         app = pick(app, name)
         assert app.success[0].value == literal(suggested.plan.variable(name).reason)
-        assert app.dataframe[1].value["label"].iloc[0] == app.dataframe[0].value.set_index("Variable")["Model"][name]
+        app.session_state["every model"] = True
+        first = run(app).table[0].value.index[0]
+        assert first == literal(app.dataframe[0].value.set_index("Variable")["Model"][name])
 
 
 @pytest.mark.parametrize(
@@ -260,6 +264,53 @@ def test_a_change_redoes_only_what_depends_on_it(open_page, suggested, monkeypat
     app = pick(pick(app, "dose"), "y")
     app = pick(run(app.toggle(key="spread").set_value(True)), "dose")
     assert compared == ["cost", "y", "dose"]  # new predictors; a first look; weighed by the new model of y
+
+
+def test_a_new_model_leaves_other_variables_advice_shapes_and_checks_alone(open_page, suggested, monkeypatch):
+    done = []
+
+    def count(owner, function, told):
+        real = getattr(owner, function)
+        monkeypatch.setattr(owner, function, lambda *given: done.append(told(*given)) or real(*given))
+
+    count(Advisor, "choice", lambda advisor, name: f"advice {name}")
+    count(pilot, "piloted", lambda layout: "pilot")
+    count(pilot, "at_a_glance", lambda shape: f"glance {shape.name}")
+    count(pilot, "Panels", lambda shape: f"panels {shape.name}")
+    count(pilot, "compare", lambda advisor, name: f"comparison {name}")
+    count(checks, "check", lambda *given: "checks")
+    count(checks, "distributions", lambda contrast, by: f"contrast {contrast.name}")
+
+    def visit(page):
+        app = open_page(page)
+        app.session_state["visitor"] = visitor
+        return run(app)
+
+    def visit_everything():
+        done.clear()
+        for app in map(visit, ("shape", "models", "check")):
+            for name in ("dose", "cost", "arm"):
+                pick(app, name)
+        return sorted(done)
+
+    visitor = Visitor(Study.of(mc.impute(suggested.table, suggested.plan, m=2, iterations=4, workers=1)))
+    assert len(visit_everything()) == 2 + 4 * 3
+    done.clear()
+    app = click(pick(visit("models"), "cost"), "Use this model")
+    assert plan_of(app).variable("cost") != suggested.plan.variable("cost") and not done
+    assert visit_everything() == ["glance cost", "panels cost"]
+
+
+def test_work_done_ahead_is_used_and_shows_the_same(open_page, suggested, monkeypatch):
+    expected, compared = text(pick(open_page("models", suggested), "cost")), []
+    monkeypatch.setattr(pilot, "compare", lambda advisor, name: compared.append(name) or compare(advisor, name))
+    app = open_page("models", suggested)
+    visitor = app.session_state["visitor"]
+    visitor.works_ahead = True
+    run(app)
+    assert all(job.done.wait(60) for job in list(visitor.ahead.values()))
+    assert sorted(compared) == ["arm", "cost", "dose", "y"]
+    assert text(pick(app, "cost")) == expected and len(compared) == 4
 
 
 def test_a_saved_plan_with_an_unusable_model_is_no_dead_end(open_page):
