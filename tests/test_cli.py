@@ -54,6 +54,15 @@ def test_run_does_the_plans_sensitivity_analysis(data):
     assert at_zero == pytest.approx(expected(data).loc["x", "estimate"])
 
 
+def test_a_study_too_large_to_save_does_not_cost_the_estimates(data, tmp_path, monkeypatch, capsys):
+    assert main(["run", "data.csv", *QUICK, "--out", "out"]) == 0
+    monkeypatch.setattr("mice_core.tables.limits.MAX_BYTES", 3_000)
+    assert main(["run", "data.csv", *QUICK, "--out", "out"]) == 0
+    assert_estimates("out", data)
+    assert "study.mice was not written" in capsys.readouterr().err
+    assert not (tmp_path / "out/study.mice").exists()
+
+
 def test_reading_options_apply(data):
     data.to_csv("data.txt", sep="\t", decimal=",", na_rep="lost", index=False)
     options = ["--delimiter", "tab", "--decimal", ",", "--missing", "lost"]

@@ -15,12 +15,12 @@ from tqdm import tqdm
 from mice_core.advice import reopened
 from mice_core.cli.arguments import reading_options
 from mice_core.errors import InputError
+from mice_core.files import write_atomically
 from mice_core.plan import Plan
 from mice_core.result import Result, impute
 from mice_core.sampler import Progress
 from mice_core.sensitivity import trace_curve
 from mice_core.study import Study
-from mice_core.study.archive import write_atomically
 from mice_core.tables import read_file, to_csv_bytes, write_completed
 
 _OUTPUTS = ("completed.csv", "plan.toml", "estimates.csv", "sensitivity.csv", "report.html", "study.mice")
@@ -45,7 +45,7 @@ def run(options: Namespace) -> None:
         if result.plan.sensitivity:
             curve = trace_curve(result, result.plan.sensitivity, workers, executor, progress)
             study = replace(study, sensitivity=curve)
-            study.save(options.out / "study.mice")
+            _save(study, options.out)
             write_atomically(options.out / "sensitivity.csv", to_csv_bytes(curve.table))
         progress(1.0, "Checking, and writing the report")
         _write_report(study, options.out)
@@ -94,10 +94,17 @@ def _with_analysis(plan: Plan, options: Namespace) -> Plan:
 
 def _write_imputations(study: Study, result: Result, options: Namespace) -> None:
     write_completed(result.table, result.completed_tables(), options.out / "completed.csv")
-    for name in ("estimates.csv", "sensitivity.csv", "report.html"):  # an earlier run's must not pass for this one's
+    for name in _OUTPUTS[2:]:  # an earlier run's must not pass for this one's
         (options.out / name).unlink(missing_ok=True)
-    write_atomically(options.out / "plan.toml", result.plan.to_toml().encode())
-    study.save(options.out / "study.mice")
+    result.plan.save(options.out / "plan.toml")
+    _save(study, options.out)
+
+
+def _save(study: Study, out: Path) -> None:
+    try:
+        study.save(out / "study.mice")
+    except InputError as error:  # a study past the size limit must not cost the estimates
+        print(f"study.mice was not written. {error}", file=sys.stderr)
 
 
 def _write_report(study: Study, out: Path) -> None:

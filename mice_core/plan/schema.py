@@ -12,6 +12,7 @@ import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
 
 from mice_core.errors import InputError, did_you_mean
+from mice_core.files import write_atomically
 
 FORMAT = 1
 
@@ -129,7 +130,7 @@ class Plan(_Section):
         return tomli_w.dumps(self.to_dict())
 
     def save(self, path: str | Path) -> None:
-        Path(path).write_text(self.to_toml(), encoding="utf-8")
+        write_atomically(path, self.to_toml().encode())
 
     @classmethod
     def from_dict(cls, content: Mapping[str, Any]) -> Plan:

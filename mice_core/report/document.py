@@ -9,10 +9,10 @@ from os import PathLike
 import jinja2
 
 from mice_core.charts import style
+from mice_core.files import write_atomically
 from mice_core.report import closing, contrasts, imputation, opening, outcome, variables
 from mice_core.report.evidence import Evidence
 from mice_core.study import Study
-from mice_core.study.archive import write_atomically
 
 _SECTIONS = {
     "Verdict": opening.verdict,

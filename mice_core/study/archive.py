@@ -5,12 +5,9 @@ from __future__ import annotations
 import hashlib
 import io
 import json
-import os
-import tempfile
 import zipfile
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -31,7 +28,7 @@ def json_bytes(content: Any) -> bytes:
 
 def parquet_bytes(table: pa.Table) -> bytes:
     buffer = io.BytesIO()
-    pq.write_table(table, buffer, compression="zstd")
+    pq.write_table(table, buffer, compression="zstd", row_group_size=200_000)
     return buffer.getvalue()
 
 
@@ -40,16 +37,14 @@ def parquet_table(data: bytes) -> pa.Table:
     return pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
 
 
-def zipped(members: Mapping[str, bytes]) -> bytes:
+def write_zipped(members: Mapping[str, bytes], file: IO[bytes]) -> None:
     _check_total(members)  # never write what could not be opened
     checksums = {name: hashlib.sha256(data).hexdigest() for name, data in members.items()}
     manifest = json_bytes({"application": _APPLICATION, "format": FORMAT, "sha256": checksums})
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
+    with zipfile.ZipFile(file, "w") as archive:
         for name, data in {_MANIFEST: manifest, **members}.items():
             method = zipfile.ZIP_STORED if name.endswith(".parquet") else zipfile.ZIP_DEFLATED
             archive.writestr(zipfile.ZipInfo(name), data, method)
-    return buffer.getvalue()
 
 
 def is_study(data: bytes) -> bool:
@@ -88,20 +83,3 @@ def _check_total(members: Mapping[str, bytes]) -> None:
     """Of all tables together, at eight bytes a cell."""
     tables = (pq.read_metadata(pa.BufferReader(data)) for name, data in members.items() if name.endswith(".parquet"))
     check_size(max(sum(8 * about.num_rows * about.num_columns for about in tables), sum(map(len, members.values()))))
-
-
-def write_atomically(path: str | os.PathLike[str], data: bytes, is_private: bool = False) -> None:
-    """Afterwards `path` holds all of `data`, or what it held before. A new private file is its owner's alone."""
-    path = Path(path).resolve()
-    try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".saving-") as folder:
-            partial = Path(folder, "partial")
-            with partial.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            if is_private or path.exists():
-                partial.chmod(path.stat().st_mode if path.exists() else 0o600)
-            partial.replace(path)
-    except OSError as error:
-        raise InputError(f"Cannot write '{path}': {error.strerror}.") from None

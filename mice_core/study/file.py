@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import asdict
-from typing import Any
+from typing import IO, Any
 
 import pandas as pd
 import pyarrow as pa
@@ -20,7 +20,7 @@ from mice_core.study.comments import Comment
 from mice_core.study.study import Settings, Study
 
 
-def written(study: Study) -> bytes:
+def write(study: Study, file: IO[bytes]) -> None:
     members = {"plan.toml": study.plan.to_toml().encode()}
 
     def put_table(folder: str, table: pd.DataFrame) -> None:
@@ -32,8 +32,8 @@ def written(study: Study) -> bytes:
         about, cells, traces = runs.pack(result)
         members[f"{folder}run.json"] = archive.json_bytes(about)
         members[f"{folder}plan.toml"] = result.plan.to_toml().encode()
-        for name, frame in {"imputations": cells, "traces": traces}.items():
-            members[f"{folder}{name}.parquet"] = archive.parquet_bytes(pa.Table.from_pandas(frame, nthreads=1))
+        members[f"{folder}imputations.parquet"] = archive.parquet_bytes(cells)
+        members[f"{folder}traces.parquet"] = archive.parquet_bytes(pa.Table.from_pandas(traces, nthreads=1))
         if not result.table.equals(study.table):
             put_table(folder, result.table)
         return folder
@@ -48,7 +48,7 @@ def written(study: Study) -> bytes:
         "sensitivity": study.sensitivity and study.sensitivity.to_dict(),
         "comments": [comment.model_dump(mode="json") for comment in study.comments],
     }
-    return archive.zipped({"study.json": archive.json_bytes(about), **members})
+    archive.write_zipped({"study.json": archive.json_bytes(about), **members}, file)
 
 
 def read(data: bytes) -> Study:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from mice_core.arrays import Array
 from mice_core.joint import Joint, Layout, compile_joint
@@ -20,7 +21,7 @@ def _keys(layout: Layout, joint: Joint) -> dict[str, str]:
     return {name: hidden(name) if name in layout.conditions else name for name in layout.columns if name in joint.gaps}
 
 
-def pack(result: Result) -> tuple[dict[str, Any], pd.DataFrame, pd.DataFrame]:
+def pack(result: Result) -> tuple[dict[str, Any], pa.Table, pd.DataFrame]:
     """A description, the filled cells (variable, row, and a column for each imputation), and the traces."""
     keys, columns = _keys(result.layout, result.joint), result.layout.columns
     about = {
@@ -36,8 +37,8 @@ def pack(result: Result) -> tuple[dict[str, Any], pd.DataFrame, pd.DataFrame]:
         "row": np.concatenate([np.empty(0, int), *rows]),
     }
     for number, chain in enumerate(result.chains, 1):
-        cells[str(number)] = np.concatenate([np.empty(0), *(chain.cells[key] for key in keys.values())])
-    return about, pd.DataFrame(cells), result.traces()
+        cells[str(number)] = pa.chunked_array([chain.cells[key] for key in keys.values()], pa.float64())  # no copy
+    return about, pa.table(cells), result.traces()
 
 
 def unpack(table: pd.DataFrame, plan: Plan, about: dict[str, Any], cells: pd.DataFrame, traces: pd.DataFrame) -> Result:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from os import PathLike
@@ -9,6 +10,7 @@ from os import PathLike
 import pandas as pd
 
 from mice_core.errors import InputError
+from mice_core.files import replacing
 from mice_core.plan import Plan
 from mice_core.result import Result
 from mice_core.sampler import Progress
@@ -47,15 +49,17 @@ class Study:
         return read(content_of(source))
 
     def to_bytes(self) -> bytes:
-        from mice_core.study.file import written
+        from mice_core.study.file import write
 
-        return written(self)
+        write(self, buffer := io.BytesIO())
+        return buffer.getvalue()
 
     def save(self, path: str | PathLike[str]) -> None:
         """Atomically. The file holds the data, so a new one can be read by its owner alone."""
-        from mice_core.study.archive import write_atomically
+        from mice_core.study.file import write
 
-        write_atomically(path, self.to_bytes(), is_private=True)
+        with replacing(path, is_private=True) as file:
+            write(self, file)
 
     def require_result(self) -> Result:
         if self.result is None:

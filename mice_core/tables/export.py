@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -13,6 +14,7 @@ import pandas as pd
 import pyarrow as pa
 
 from mice_core.errors import InputError
+from mice_core.files import replacing
 from mice_core.tables import writers
 from mice_core.tables.long import long_form
 
@@ -111,20 +113,8 @@ def write_completed(
     if chosen is None:
         raise InputError(f"'{wanted}' is not a format for completed data. They are {', '.join(FORMATS)}.")
     parts = long_form(original, _within_limits(original, completed, chosen))
-    if not isinstance(target, str | PathLike):
-        chosen.write(parts, target)
-        return
-    # A failure half way must neither destroy an earlier export nor leave what looks like a whole one.
-    unfinished = Path(f"{target}.part")
-    try:
-        with unfinished.open("wb") as file:
-            chosen.write(parts, file)
-        unfinished.replace(target)
-    except OSError as error:
-        raise InputError(f"Cannot write '{target}': {error.strerror or error}.") from None
-    finally:
-        if unfinished.exists():
-            unfinished.unlink()
+    with replacing(target) if isinstance(target, str | PathLike) else nullcontext(target) as file:
+        chosen.write(parts, file)
 
 
 def _within_limits(original: pd.DataFrame, completed: Iterable[pd.DataFrame], format: Format) -> Iterator[pd.DataFrame]:

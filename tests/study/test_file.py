@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import mice_core as mc
-from mice_core.study import Study, archive, is_study
+from mice_core.study import Study, is_study
 from mice_core.tables import limits
 
 VERSION_1 = Path(__file__).with_name("version_1.mice")
@@ -152,7 +152,7 @@ def test_a_failed_save_leaves_the_old_file(result, tmp_path, monkeypatch):
     def full(_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(archive.os, "fsync", full)
+    monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(mc.InputError, match="No space left"):
         Study(result.table, "other").save(path)
     assert path.read_bytes() == before
