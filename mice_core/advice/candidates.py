@@ -7,8 +7,7 @@ from typing import Any
 
 from mice_core.evidence import piles
 from mice_core.joint import Layout, model_for
-from mice_core.models import FAMILIES, MODELS, Model
-from mice_core.models.gaussian import LogNormal
+from mice_core.models import MODELS, Model
 
 _SPREAD_COST = 1.5
 _MASS_COST = 1.5
@@ -85,10 +84,10 @@ def keeps_form(layout: Layout, model: Model) -> bool:
     computed = layout.derived.get(response.value) if response.operation == "column" else None
     response = computed if computed and computed.operation.startswith("log") else response
     if response.operation in ("log", "log2", "log10"):
-        return isinstance(model, LogNormal)
+        return model.form == "log"
     if response.operation not in ("column", "level", "+", "-") and not layout.models_a_binary_column:
         return False
-    return model.has_linear_mean if family == "linear" else isinstance(model, FAMILIES[family])
+    return model.form == family
 
 
 def weighs_covariates(layout: Layout, name: str) -> bool:

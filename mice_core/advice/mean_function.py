@@ -37,7 +37,7 @@ class MeanFunction:
         Two imputed variables that each enter the other's exponent can drive each other to infinity. So where the mean
         is not linear, an imputed number enters by its normal scores, which are bounded.
         """
-        feeds_back = not (model.has_linear_mean or layout.columns[name].levels or layout.stage(name))
+        feeds_back = not (model.form == "linear" or layout.columns[name].levels or layout.stage(name))
 
         def entered(other: str) -> str:
             column = layout.columns[other]

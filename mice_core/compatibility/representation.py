@@ -36,7 +36,7 @@ def has_planned_link(layout: Layout, factor: Factor) -> bool:
         factor.name,
     )
     is_sum = layout.analysis.family == "linear" and _is_sum(layout, response)
-    return factor.model.has_linear_mean if is_sum else is_itself and keeps_form(layout, factor.model)
+    return factor.model.form == "linear" if is_sum else is_itself and keeps_form(layout, factor.model)
 
 
 def _is_sum(layout: Layout, value: Expression) -> bool:

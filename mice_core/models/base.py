@@ -67,7 +67,8 @@ class Model(ABC):
     complexity: ClassVar[int] = 0  # advice takes the lowest that is not clearly worse
     has_density: ClassVar[bool] = True
     has_spread: ClassVar[bool] = False  # whether `varying_spread` means anything
-    has_linear_mean: ClassVar[bool] = False  # on the variable's own scale, as a linear analysis assumes
+    # The analysis whose form its mean has: a family, or "log" for a linear analysis of the variable's logarithm.
+    form: ClassVar[str | None] = None
     is_for_outcomes: ClassVar[bool] = False  # not fitted by likelihood, so no model for a variable that is weighed
     is_composite: ClassVar[bool] = False  # built around another model
 

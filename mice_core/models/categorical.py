@@ -46,6 +46,7 @@ class Logistic(Model):
     assumes = "Two categories, whose log odds are linear in the predictors."
     scale = "log odds"
     kinds = ("binary",)
+    form = "logistic"
 
     @np.errstate(all="ignore")
     def fit(self, design: Design, y: Array, rng: Generator | None = None, start: Any = None) -> Fit:

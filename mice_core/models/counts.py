@@ -72,6 +72,7 @@ class Poisson(Model):
     assumes = "Counts whose variance equals their mean. Predictors multiply."
     scale = "natural-log units"
     kinds = ("count",)
+    form = "poisson"
 
     @property
     def lowest(self) -> float:

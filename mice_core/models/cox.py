@@ -111,6 +111,7 @@ class Cox(Model):
     title = "Cox"
     assumes = "Proportional hazards over a baseline of any shape."
     scale = "log hazard"
+    form = "cox"
 
     @np.errstate(all="ignore")
     def fit(self, design: Design, y: Array, rng: Generator | None = None, start: Any = None) -> Fit:

@@ -25,7 +25,7 @@ class FlexibleErrors(Model):
     scale = "the variable's own units"
     complexity = 3
     has_spread = True
-    has_linear_mean = True
+    form = "linear"
     is_for_outcomes = True
 
     @np.errstate(all="ignore")

@@ -164,7 +164,7 @@ class Normal(OnAScale):
     title = "Normal"
     assumes = "Symmetric, bell-shaped errors around a linear mean. Any value is possible."
     scale = "the variable's own units"
-    has_linear_mean = True
+    form = "linear"
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -178,7 +178,7 @@ class Truncated(OnAScale):
     title = "Truncated normal"
     assumes = "A bell shape cut off at true bounds, with no pile of values on them."
     scale = "the variable's own units"
-    has_linear_mean = True
+    form = "linear"
 
     def objection(self, y: Array) -> str | None:
         has_bound = self.support.bounds != UNBOUNDED
@@ -203,6 +203,7 @@ class LogNormal(Positive):
     title = "Log-normal"
     assumes = "Positive, right-skewed values whose logarithm is bell-shaped. Predictors multiply."
     scale = "natural-log units"
+    form = "log"
 
     def scale_for(self, design: Design, y: Array, weights: Array | None, rng: Generator | None) -> Scale:
         return Log(self.origin)

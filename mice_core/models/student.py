@@ -48,7 +48,7 @@ class Student(Model):
     assumes = "Symmetric errors around a linear mean, with more far-out values than a bell shape allows."
     scale = "the variable's own units"
     complexity = 2
-    has_linear_mean = True
+    form = "linear"
 
     @np.errstate(all="ignore")
     def fit(self, design: Design, y: Array, rng: Generator | None = None, start: Any = None) -> Fit:
