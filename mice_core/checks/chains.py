@@ -6,15 +6,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mice_core.checks.run import Run
+from mice_core.checks.run import Run, gap_share
 from mice_core.errors import InputError
 from mice_core.findings import Finding, Remedy, Severity
+from mice_core.sampler.run import BLOCK
 from mice_core.words import counted, listing
 
 _MOST_ITERATIONS = 5_000
 _MOST_IMPUTATIONS = 1_000
 _ENOUGH_ITERATIONS = 40
 _FEWEST_IMPUTATIONS = 20
+_MANY_GAPS = 0.1
 
 
 def unsettled(run: Run) -> Iterator[Finding]:
@@ -34,6 +36,22 @@ def unsettled(run: Run) -> Iterator[Finding]:
             f"{listing(names)}. Estimates may depend on where they started."
         )
         yield Finding(names[0] if statistic == "mean" else None, "unsettled_chains", "problem", message, remedy, size=1)
+    elif run.iterations < BLOCK:
+        message = f"The chains agree, but {run.iterations} iterations are too few to show a slow drift."
+        yield Finding(None, "unsettled_chains", "note", message, remedy)
+    elif names := _unsettled_aside(run):
+        message = (
+            f"The analysis has settled, but the chains still disagree or drift in the mean of {listing(names)}. "
+            "That matters only for a further analysis or a description."
+        )
+        yield Finding(names[0], "unsettled_chains", "caution", message, remedy, size=0.1)
+
+
+def _unsettled_aside(run: Run) -> list[str]:
+    """Variables with enough gaps to matter, whose means the test for settling does not watch."""
+    settling = run.settling
+    late = (quantity for quantity, is_settled in zip(settling.quantities, settling.is_settled) if not is_settled)
+    return [name for statistic, name in late if statistic == "mean" and gap_share(run.layout, name) > _MANY_GAPS]
 
 
 def too_few_imputations(run: Run) -> Iterator[Finding]:

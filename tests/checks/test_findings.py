@@ -213,3 +213,14 @@ def test_missing_at_random_is_noted_once_and_last_but_not_without_gaps():
     kinds = [finding.kind for finding in run(table_of(linear, 8), **NORMAL).check()]
     assert kinds.index("missing_at_random") == len(kinds) - 1
     assert run(table_of(linear).dropna()).check() == []
+
+
+def test_a_variable_outside_the_analysis_that_has_not_settled_is_a_caution():
+    rng = np.random.default_rng(0)
+    x, a = rng.normal(size=(2, 400))
+    table = pd.DataFrame({"x": x, "y": x + rng.normal(size=400), "a": a, "b": a + rng.normal(size=400) / 30})
+    table.loc[:39, "y"] = table.loc[200:, ["a", "b"]] = np.nan  # two near copies, missing together, move slowly
+    aside = {"model": "normal", "role": "covariates_only"}
+    plan = {"analysis": {"formula": "y ~ x"}, "variables": {"y": {"model": "normal"}, "a": aside, "b": aside}}
+    (found,) = of_kind(mc.impute(table, plan, m=5, workers=1), "unsettled_chains")
+    assert (found.severity, found.variable) == ("caution", "a")
