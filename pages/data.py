@@ -5,7 +5,7 @@ import streamlit as st
 from mice_core import examples
 from mice_core.ui import analysis, columns, navigation, opening, questions, reading, session, widgets
 from mice_core.ui.text import code, literal
-from mice_core.words import counted
+from mice_core.words import counted, percent
 
 with st.container():
     opening.take_waiting_file()
@@ -43,12 +43,13 @@ if study is None:
     st.stop()
 
 layout = session.layout()
-found = columns.gaps_of(layout)
+found, read = columns.gaps_of(layout), notes.get("reading")
 incomplete, rows = int((found.columns["missing"] > 0).sum()), len(study.table)
 st.markdown(
     f"{code(study.name)} has **{counted(rows, 'row')}** and {counted(len(layout.columns), 'column')}, "
-    f"**{incomplete or 'none'} with gaps**. {found.complete_rows / rows:.0%} of the rows are complete. "
+    f"**{incomplete or 'none'} with gaps**. {percent(found.complete_rows / rows)} of the rows are complete. "
     + columns.set_aside(layout)
+    + (f" **Preview** has {counted(len(read.notes), 'note')} on how it was read." if read and read.notes else "")
 )
 asking = st.container()
 with st.container(border=True):

@@ -155,7 +155,7 @@ names = [
 rows = session.cached("support rows", lambda: [row(name) for name in names], layout)
 if rows:
     summarise(rows)
-    states = overview.overview(rows, {"Gaps": 55, "Observed": 110, "Open": 120, "Assumed": 330})
+    states = overview.overview(rows, {"Gaps": 50, "Observed": 105, "Open": 105, "Assumed": 300, "You said": 190})
 else:
     widgets.verdict(
         "fine", "No variable has gaps. One with a detection limit or a code for missing may still need them."

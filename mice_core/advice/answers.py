@@ -21,6 +21,7 @@ Changes = Mapping[str, Any]  # to one variable's entry in the plan
 _RANGE = {"lower", "upper", "point_masses", "detection_limit", "top_code"}
 _RECORDING = {"detection_limit", "top_code", "missing_codes", "only_if", "derived"}
 _OF_THE_DESIGN = ("cluster", "repeated_identifier", "survey_weight")  # about the study, not about one variable
+ZERO_THERE = "It is 0 there"
 _OWN_MODEL = ("model", "positive_part", "varying_spread")
 
 
@@ -50,12 +51,23 @@ def questions(table: pd.DataFrame, layout: Layout) -> list[Question]:
         name = finding.variable
         if name and finding.kind not in _OF_THE_DESIGN:
             yes = finding.remedy.changes.get("variables", {}).get(name)
-            asked[id(finding)] = Question(finding, {"Yes": yes, "No": _denial(layout, name, yes)} if yes else {})
+            zero = {ZERO_THERE: filled} if (filled := zero_elsewhere(finding, layout)) else {}
+            asked[id(finding)] = Question(
+                finding, {"Yes": yes, **zero, "No": _denial(layout, name, yes)} if yes else {}
+            )
     explained = {question.finding.variable for question in asked.values() if question.finding.kind == "skip_pattern"}
     for name in layout.incomplete:
         if name not in explained and (question := _about_zeros(layout, name)):
             asked[id(question.finding)] = question
     return [asked[id(finding)] for finding in ranked(question.finding for question in asked.values())]
+
+
+def zero_elsewhere(found: Finding, layout: Layout) -> Changes | None:
+    """A third answer on a skipped amount, which keeps those rows in an analysis."""
+    if found.kind != "skip_pattern" or not layout.columns[str(found.predictor)].levels:
+        return None
+    column, yes = layout.columns[str(found.variable)], found.remedy.changes["variables"][found.variable]
+    return None if column.levels or "otherwise" in yes or column.observed.min() < 0 else {**yes, "otherwise": 0}
 
 
 def _denial(layout: Layout, name: str, yes: Changes) -> Changes:

@@ -16,13 +16,13 @@ from mice_core.study import Study
 
 _SECTIONS = {
     "Verdict": opening.verdict,
+    "Estimates": outcome.estimates,
+    "Sensitivity": outcome.sensitivity,
     "Missing values": opening.missing_values,
     "Models": variables.models,
     "Compatibility": imputation.compatibility,
     "Convergence": imputation.convergence,
     "Observed and imputed": contrasts.observed_and_imputed,
-    "Estimates": outcome.estimates,
-    "Sensitivity": outcome.sensitivity,
     "Comments": closing.comments,
     "Limits": closing.limits,
     "Methods and reproduction": closing.reproduction,

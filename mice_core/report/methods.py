@@ -20,6 +20,17 @@ from mice_core.words import counted, listing, short, written
 
 _MOST_NAMED = 15
 _NOTABLE = 0.2  # a standardised difference
+_FAULTS = {
+    "spread": "unmodelled variation of the spread",
+    "shape": "a poorly fitting distribution",
+    "curvature": "unmodelled curvature",
+    "point_mass": "an unmodelled point mass",
+    "omitted_predictor": "an omitted predictor",
+    "set_aside": "gaps that were left unimputed",
+    "model_too_large": "too many predictors",
+    "flattened_term": "a term of the analysis that is not represented",
+    "analysis_failed": "that the analysis could not be fitted",
+}
 _EPONYM = re.compile("Poisson|Box-Cox|Student")
 
 
@@ -41,7 +52,7 @@ def methods_paragraph(study: Study) -> str:
     )
     versions = [f"{name} {version}" for name, version in result.software.items()]
     sentences = [*(text for part in parts for text in part), f"We used {versions[0]} with {listing(versions[1:], 9)}."]
-    return " ".join(map(privacy.text, sentences))
+    return " ".join(map(privacy.text, sentences)).replace("`", "")
 
 
 def complete_rows(layout: Layout, names: list[str]) -> int:
@@ -79,7 +90,7 @@ def _amounts(layout: Layout) -> Iterator[str]:
     if told:
         yield f"Values were missing for {listing(told, len(told))}."
     if limited := [f"{name} in {count(int(cells.sum()), size)}" for name, cells in censored.items() if cells.any()]:
-        yield f"Values known only to lie beyond a limit ({listing(limited, len(limited))}) were imputed beyond it."
+        yield f"Values were known only to lie beyond a limit for {listing(limited, len(limited))}, and imputed there."
 
 
 @np.errstate(all="ignore")
@@ -116,6 +127,8 @@ def _assumptions(layout: Layout) -> Iterator[str]:
         yield "Each model of a variable that varies within clusters had a random intercept for the cluster."
     if layout.plan.by:
         yield f"Each level of {layout.plan.by} was imputed separately."
+    if layout.is_multilevel and layout.analysis:
+        yield f"The imputation models had a random intercept for each level of {layout.analysis.plan.cluster}."
     used = {other for name in layout.modelled for term in layout.terms(name)[0] for other in term.names}
     used |= {*layout.modelled, *(other for term in layout.terms(None)[0] for other in term.names)}
     if not layout.analysis:
@@ -199,7 +212,8 @@ def _run(result: Result) -> Iterator[str]:
         if found.severity == "problem" or (found.severity == "caution" and "?" not in found.message):
             faults[found.kind].append(found.variable)
     named = [
-        kind.replace("_", " ") + (f" in {_named(result.layout, dict.fromkeys(names))}" if all(names) else "")
+        _FAULTS.get(kind, kind.replace("_", " "))
+        + (f" in {_named(result.layout, dict.fromkeys(filter(None, names)))}" if any(names) else "")
         for kind, names in faults.items()
         if kind != "unsettled_chains"
     ]

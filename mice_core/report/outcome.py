@@ -54,8 +54,8 @@ def estimates(evidence: Evidence) -> Iterator[Block]:
         table[f"Complete cases ({count(complete.attrs['rows'])} rows)"] = beside
     if evidence.thin:
         notes.append(f"Withheld, as they rest on fewer than {FEWEST} people: {len(evidence.thin)} of the coefficients.")
-    if len(pooled):
-        yield Table(pd.DataFrame(table).rename_axis("Term").reset_index())
+    if len(shown := pd.DataFrame(table).drop(index=["Intercept"] * bool(ratio), errors="ignore")):
+        yield Table(shown.rename_axis("Term").reset_index())
     yield Text(" ".join(notes), "small")
     yield from _fitted_curves(evidence)
     if len(terms := pooled.drop(index="Intercept", errors="ignore")):

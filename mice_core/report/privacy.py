@@ -55,7 +55,7 @@ class Privacy:
                 written = "|".join(map(re.escape, (level, level.replace("'", "''"))))
                 text = re.sub(rf"""(['"\[]|\[T\.|= |such as )(?:{written})(?!\w|\.\d)""", rf"\1{WITHHELD}", text)
         text = _SMALL_COUNT.sub(_vague, text)
-        text = re.sub(rf"(fewer than {FEWEST} [^.(]*) \([\d.]+%\)", r"\1", text)
+        text = re.sub(rf"(fewer than {FEWEST} [^.,(]*) \([\d.]+%\)", r"\1", text)
         tails = np.concatenate([np.empty(0), *(self._tail(name) for name in about if name in self.layout.columns)])
 
         def hidden(match: re.Match[str]) -> str:

@@ -35,7 +35,11 @@ _SENSITIVITY = "    print(result.sensitivity().table.to_csv())\n"
 
 def script(study: Study) -> str:
     result, curve = study.require_result(), study.current_sensitivity
-    remarks = {name: {"assumed": None, "reason": None} for name in result.plan.variables}
+    # That a model was only assumed keeps its draws near the observed values, and so bears on the numbers.
+    remarks = {
+        name: {"assumed": ["model"] if "model" in (variable.assumed or ()) else None, "reason": None}
+        for name, variable in result.plan.variables.items()
+    }
     plan = result.plan.updated({"variables": remarks, "sensitivity": None})
     if curve:
         asked = {"variable": curve.variable, "deltas": curve.deltas, "where": curve.where, "term": curve.term}

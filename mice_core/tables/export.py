@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import nullcontext
@@ -37,18 +38,27 @@ class Format:
         rows = len(table) * (m + 1)
         return rows <= self.max_rows and rows * (table.shape[1] + 2) <= self.max_cells
 
-    def lines(self, table: pd.DataFrame, imputed: Iterable[str]) -> dict[str, str]:
-        """By program, the code that opens `file_name` as multiply imputed data."""
+    def lines(
+        self, table: pd.DataFrame, imputed: Iterable[str], references: Mapping[str, str] | None = None
+    ) -> dict[str, str]:
+        """By program, the code that opens `file_name` as multiply imputed data. R is told the reference levels."""
         names, imputed = [str(name) for name in table.columns], set(imputed)
         renamed = writers.variable_names(names, writers.STATA_KEYS)[2:]
         registered = " ".join(new for old, new in zip(names, renamed) if old in imputed)
         option = f" imputed({registered})" if registered else ""
-        return {program: text.format(file=self.file_name, imputed=option) for program, text in self.templates.items()}
+        columns = {f"long[[{names.index(name) + 3}]]": level for name, level in (references or {}).items()}
+        firsts = "".join(
+            f"{column} <- relevel(factor({column}, ordered = FALSE), {json.dumps(level, ensure_ascii=False)})\n"
+            for column, level in columns.items()
+        )
+        fields = {"file": self.file_name, "imputed": option, "references": firsts}
+        return {program: text.format(**fields) for program, text in self.templates.items()}
 
 
 def _in_r(read: str, keys: tuple[str, str] | None = None) -> str:
     arguments = f', .imp = "{keys[0]}", .id = "{keys[1]}"' if keys else ""
-    return f"long <- {read}\nimp <- mice::as.mids(long{arguments})\n# summary(mice::pool(with(imp, lm(y ~ x))))"
+    pooling = "# summary(mice::pool(with(imp, lm(y ~ x))))"
+    return f"long <- {read}\n{{references}}imp <- mice::as.mids(long{arguments})\n{pooling}"
 
 
 def _by_haven(function: str) -> str:

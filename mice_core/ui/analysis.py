@@ -42,7 +42,7 @@ def fields(layout: Layout, formula: str, family: Family, state: Callable[[str, F
     widgets.bound(st.text_input, "Formula", formula, typed, key=f"{key} formula", placeholder=example, help=_SYNTAX)
     widgets.bound(
         st.selectbox,
-        "Family",
+        "Regression",
         family,
         lambda chosen: state(formula, chosen),
         key=f"{key} family",
@@ -133,7 +133,9 @@ def planned(layout: Layout) -> None:
         standing = f"The analysis is still {code(stated[0])}." if analysis else "No analysis is planned yet."
         widgets.verdict("problem", f"{literal(refusal)} {standing}")
     elif analysis is None:
-        st.caption("State the analysis that you plan, so that the imputations keep the relations that it estimates.")
+        st.caption(
+            "Type your analysis, or use **Pick columns**. The imputations then keep the relations that it estimates."
+        )
     elif remarks := _remarks(layout):
         st.caption(" ".join(remarks))
 
@@ -191,7 +193,7 @@ def _design(layout: Layout) -> None:
         return
     numbers = [column.name for column in complete if not (column.has_text_levels or column.set_aside)]
     names = [column.name for column in complete]
-    choose("Clusters, for robust errors", stated.cluster, names, lambda name: {"analysis": {"cluster": name}})
+    choose("Clusters, such as schools or sites", stated.cluster, names, lambda name: {"analysis": {"cluster": name}})
     choose("Sampling weights", stated.weights, numbers, lambda name: {"analysis": {"weights": name}})
     widgets.bound(
         st.toggle,

@@ -61,12 +61,17 @@ def gaps(layout: Layout) -> None:
         lambda: (style.spec(charts.shares(shown)), style.spec(charts.patterns(found.cells, list(shown["variable"])))),
         found,
     )
-    for area, spec, name in zip(st.columns([2, 3], gap="medium"), specs, ("gaps", "patterns of gaps")):
+    covered, patterns = found.patterns["share"].sum(), counted(found.distinct_patterns, "pattern")
+    is_scattered = covered < 0.1  # then the commonest patterns say nothing
+    for area, spec, name in zip(st.columns(1 if is_scattered else [2, 3], gap="medium"), specs, ("gaps", "patterns")):
         with area:
             widgets.chart(spec, name)
     st.caption(
-        f"Gaps are orange. There are {counted(found.distinct_patterns, 'pattern')}, and those shown cover "
-        f"{found.patterns['share'].sum():.0%} of the rows."
+        (
+            f"The gaps are scattered over {patterns}, none of them common."
+            if is_scattered
+            else f"Gaps are orange. They form {patterns}, and those shown cover {covered:.0%} of the rows."
+        )
         + (f" Only the {len(shown)} variables with most gaps are drawn." if len(incomplete) > len(shown) else "")
     )
 

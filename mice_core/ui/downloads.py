@@ -24,7 +24,7 @@ def show(result: Result) -> None:
         chosen = FORMATS[key]
         if chosen.holds(result.table, result.m):
             _download(chosen.file_name, partial(_completed, result, key), chosen.file_name, chosen.mime, type="primary")
-            for program, lines in chosen.lines(result.table, result.joint.imputed).items():
+            for program, lines in chosen.lines(result.table, result.joint.imputed, _references(result)).items():
                 st.caption(f"To go on in {program}")
                 st.code(lines, language="r" if program == "R" else None, wrap_lines=True)
         else:
@@ -38,6 +38,14 @@ def show(result: Result) -> None:
         settings = f"-m {result.m} --iterations {result.iterations} --seed {result.seed}"
         st.code(f"mice-workbench run DATA --plan plan.toml {settings} --out results", language=None, wrap_lines=True)
         navigation.link("review", "The report and the study file")
+
+
+def _references(result: Result) -> dict[str, str]:
+    """Those that R would not choose by the alphabet, which would turn the signs of its estimates."""
+    layout = result.layout
+    columns = [layout.columns[name] for name in (layout.analysis.names if layout.analysis else ())]
+    levels = {column.name: list(map(str, column.levels)) for column in columns if column.has_text_levels}
+    return {name: own[0] for name, own in levels.items() if own[0] != min(own, key=str.lower)}
 
 
 def _completed(result: Result, format: str) -> bytes:

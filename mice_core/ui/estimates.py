@@ -18,6 +18,7 @@ from mice_core.findings import ranked
 from mice_core.inference.curves import FittedCurve, variables_of, worth_drawing
 from mice_core.inference.pooling import RATIO_NAMES
 from mice_core.plan import Family
+from mice_core.report.plain import estimates_in_words
 from mice_core.result import MOST_IMPUTATIONS, Result
 from mice_core.study import Settings
 from mice_core.tables import to_csv_bytes
@@ -29,6 +30,7 @@ _MOST_DRAWN = 25
 _MEANINGS = {
     "Missing information": "The share of the estimate's variance that is owed to the gaps.",
     "Monte Carlo error": "How much the estimate would vary with another seed.",
+    "p": "How often so large an estimate would arise by chance if there were no effect.",
     "df": "Degrees of freedom, by Barnard and Rubin.",
 }
 
@@ -68,11 +70,15 @@ def pooled_analysis(result: Result, formula: str | None = None, family: Family |
     with st.container(horizontal=True, vertical_alignment="center"):
         _enough(result, pooled.needed)
         _download(table, "estimates.csv", "Estimates (CSV)")
+    if sentences := estimates_in_words(result.analysis(formula, family), result.layout.columns, table):
+        with st.expander("In words"):
+            st.markdown("\n".join(f"- {literal(sentence)}" for sentence in sentences[:_MOST_DRAWN]))
+            st.caption("Each compares rows that are alike in the other variables of the analysis. It shows no cause.")
     _fitted_curve(result, formula, family)
     _beside_complete_cases(pooled, result)
     if len(pooled.tests):
-        with st.expander("Test each term as a whole (D1)", expanded=bool((pooled.tests["df1"] > 1).any())):
-            st.caption("Are all of a term's coefficients zero? This is the test for a category or a spline.")
+        with st.expander("Test each term as a whole", expanded=bool((pooled.tests["df1"] > 1).any())):
+            st.caption("Are all of a term's coefficients zero? This (D1) is the test for a category or a spline.")
             tests = pooled.tests.rename(columns={"statistic": "F", "p_value": "p"}).rename_axis("Term")
             texts = {
                 "F": tests["F"].map(_figure),
@@ -126,7 +132,7 @@ def _enough(result: Result, needed: int) -> None:
     if result.m < usual < needed:  # the figure rests on so few that it is mostly a safety margin
         m, advice = usual, f"{result.m} imputations are a first look. Make {usual} before you report standard errors."
     else:
-        advice = f"With **{m} imputations**, standard errors would vary by under 5% with the seed."
+        advice = f"Standard errors still vary with the seed. **{m} imputations** would hold them to 5%."
     st.markdown(f"{widgets.badge('caution' if needed > 2 * result.m else 'note')} {advice}")
     st.button(f"Impute {m}", on_click=session.start_imputing, kwargs={"m": m})
 
@@ -195,9 +201,10 @@ def _readable(table: pd.DataFrame, ratio: str | None, estimate: str = "Estimate"
 
     columns: dict[str, pd.Series] = {}
     if ratio:
+        is_ratio = table.index != "Intercept"
         columns |= {
-            ratio.capitalize(): table["ratio"].map(_figure),
-            "95% interval": interval("ratio_low", "ratio_high"),
+            ratio.capitalize(): table["ratio"].map(_figure).where(is_ratio, ""),
+            "95% interval": interval("ratio_low", "ratio_high").where(is_ratio, ""),
         }
     columns[f"Log {ratio}" if ratio else estimate] = table["estimate"].map(_figure)
     columns.setdefault("95% interval", interval("ci_low", "ci_high"))

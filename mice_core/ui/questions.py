@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import replace
 
 import streamlit as st
 
 from mice_core.advice import reopened
+from mice_core.advice.answers import ZERO_THERE, zero_elsewhere
 from mice_core.findings import Finding
 from mice_core.joint import Layout
 from mice_core.noticing import notice
@@ -14,7 +16,7 @@ from mice_core.plan import Plan
 from mice_core.study import Study
 from mice_core.tables import to_wide
 from mice_core.ui import jobs, session, widgets
-from mice_core.ui.text import code, literal
+from mice_core.ui.text import code, listed, literal
 from mice_core.words import counted
 
 _ASKED_HERE = ("missing_code", "repeated_identifier", "cluster", "survey_weight", "coded_category", "filled_band")
@@ -24,34 +26,58 @@ _MOST_SHOWN = 3
 def ask(study: Study, layout: Layout) -> None:
     stated = reopened(study.plan)
     noticed = jobs.run("Looking the table over", lambda progress: notice(study.table, stated), stated)
-    asked = [one for one in noticed if one.kind in _ASKED_HERE]
+    asked = [one for one in noticed if one.kind in _ASKED_HERE or _is_skipped_by_an_answer(one, layout)]
     codes = [one for one in asked if one.kind == "missing_code"]
+    if len(codes) > _MOST_SHOWN:
+        _all_codes(codes)
+        asked = [one for one in asked if one not in codes]
     for one in asked[:_MOST_SHOWN]:
-        _question(one)
+        _question(one, layout)
     if waiting := asked[_MOST_SHOWN:]:
         with st.expander(counted(len(waiting), "more question")):
             for one in waiting:
-                _question(one)
-    if len(codes) > 1:
-        label = "Yes to all questions on codes for missing"
-        st.button(label, on_click=widgets.guarded(_accept), args=codes)
+                _question(one, layout)
     for name in layout.usable:
         if (question := layout.columns[name].question) and name not in {one.variable for one in codes}:
             widgets.verdict("problem", literal(question))
 
 
-def _question(found: Finding) -> None:
+def _is_skipped_by_an_answer(found: Finding, layout: Layout) -> bool:
+    """Such as cigarettes a day by smoking. The shortcut past Support would give non-smokers cigarettes."""
+    return found.kind == "skip_pattern" and bool(layout.columns[str(found.predictor)].levels)
+
+
+def _all_codes(codes: list[Finding]) -> None:
+    """One question, which names every code that a yes would accept."""
+    holders = defaultdict(list)
+    for found in codes:
+        for entry in found.remedy.changes["variables"][found.variable]["missing_codes"]:
+            holders[entry].append(found.variable)
+    told = "; ".join(f"**{literal(repr(entry))}** in {listed(names)}" for entry, names in holders.items())
+    with st.container(border=True, gap="xsmall"):
+        with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+            st.markdown(f"{widgets.badge(codes[0].severity, 'Question')} Do these entries mean missing? {told}.")
+            st.button("Yes to all", on_click=widgets.guarded(_accept), args=tuple(codes))
+        with st.expander("Answer one by one", type="compact"):
+            for found in codes:
+                _question(found, session.layout())
+
+
+def _question(found: Finding, layout: Layout) -> None:
     key = f"{found.kind} {found.variable}"
     with st.container(border=True, horizontal=True, wrap=False, vertical_alignment="center"):
         with st.container(gap="xsmall"):
             st.markdown(f"{widgets.badge(found.severity, 'Question')} {literal(found.message)}")
-            st.caption(literal(found.remedy.text))
+            st.caption(literal(f"If so: {found.remedy.text}"))
         can_reshape = found.kind == "repeated_identifier" and found.predictor
         if can_reshape:
             st.button("Reshape", key=f"wide {key}", on_click=widgets.guarded(_reshape), args=(found,))
         if found.remedy.changes:
             label = "Robust errors" if can_reshape else "Yes"
             st.button(label, key=f"yes {key}", on_click=widgets.guarded(_accept), args=(found,))
+        if zero := zero_elsewhere(found, layout):
+            filled = replace(found, remedy=replace(found.remedy, changes={"variables": {found.variable: zero}}))
+            st.button(ZERO_THERE, key=f"zero {key}", on_click=widgets.guarded(_accept), args=(filled,))
         st.button("No", key=f"no {key}", on_click=widgets.guarded(decline), args=(found,))
 
 

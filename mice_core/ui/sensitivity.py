@@ -28,7 +28,7 @@ def question(result: Result) -> Sensitivity | None:
     asked = session.require_table().plan.sensitivity
     names = list(dict.fromkeys([*shiftable(result), *result.joint.imputed]))
     with st.container(border=True):
-        left, middle, right, last = st.columns([3, 3, 4, 2], vertical_alignment="bottom")
+        left, middle, right, last = st.columns([4, 3, 3, 1.5], vertical_alignment="bottom")
         first = names.index(asked.variable) if asked and asked.variable in names else 0
         name = left.selectbox("Shift the missing values of", names, first, widgets.labelled())
         if reason := refusal(result, name):
@@ -37,7 +37,7 @@ def question(result: Result) -> Sensitivity | None:
         stated = asked if asked and asked.variable == name else Sensitivity(variable=name)
         groups = list(dict.fromkeys([_EVERYONE, stated.where or _EVERYONE, *_groups(result, name)]))
         where = middle.selectbox(
-            "In",
+            "In which rows",
             groups,
             groups.index(stated.where or _EVERYONE),
             accept_new_options=True,

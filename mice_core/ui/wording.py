@@ -26,7 +26,7 @@ def support_in_words(keys: Mapping[str, Any]) -> str:
         "detection_limit": "undetected below {}",
         "top_code": "top-coded at {}",
         "only_if": "only if {}",
-        "missing_codes": "{} for missing",
+        "missing_codes": "{} is missing",
     }
     silent = (None, "", (), math.inf, -math.inf)
     return ", ".join(

@@ -12,7 +12,7 @@ import pytest
 import mice_core as mc
 from mice_core.formula import quoted
 from mice_core.formula.syntax import Node
-from mice_core.report import descriptive_table, methods_paragraph, report_html, script
+from mice_core.report import descriptive_table, estimates_in_words, methods_paragraph, report_html, script
 from mice_core.report.privacy import Privacy
 from mice_core.study import Study
 from mice_core.study.review import commented, subjects
@@ -193,3 +193,26 @@ def test_the_methods_give_bounds_and_the_tipping_point_and_leave_nothing_to_fill
     text, curve = methods_paragraph(study), study.current_sensitivity
     assert f"excluded 0 until these values were about {curve.shift_in_words(curve.tipping_points[0].shift)}" in text
     assert not re.search(r"\[State|\d more", text)
+
+
+def test_the_script_repeats_a_run_whose_models_were_suggested():
+    rng = np.random.default_rng(3)
+    table = simple(150).assign(x=lambda t: t["x"] * rng.lognormal(0, 1, 150))
+    result = mc.impute(table, {"analysis": {"formula": "y ~ x + group"}}, m=2, iterations=10)
+    plan = plan_in(script(Study.of(result)))
+    assert mc.impute(table, plan, m=2, iterations=10).digest == result.digest
+
+
+def plan_in(source):
+    names = {"__name__": "imported"}
+    exec(source, names)
+    return mc.Plan.from_dict(names["PLAN"])
+
+
+def test_estimates_in_words_keep_their_signs_and_skip_what_cannot_be_read_alone():
+    result = run(simple(300), "y ~ x + I(x**2) + C(group, Treatment('b'))").result
+    row = result.pool().loc["C(group, Treatment('b'))[T.a]"]
+    assert estimates_in_words(result.analysis(), result.layout.columns, result.pool()) == [
+        f"Where group is a rather than b, y is on average {-row.estimate:#.3g} lower "
+        f"(95% interval {-row.ci_high:#.3g} to {-row.ci_low:#.3g})."
+    ]

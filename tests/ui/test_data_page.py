@@ -127,3 +127,20 @@ def test_several_columns_are_set_aside_at_once_and_taken_back(open_page, trial):
     for names in (["arm", "pain"], ["pain"]):
         rerun(app.multiselect("Columns that you set aside").set_value(names))
         assert [name for name in trial if study_of(app).plan.variable(name).role == "ignore"] == names
+
+
+def test_many_codes_are_one_question(open_page, trial):
+    rng = np.random.default_rng(0)
+    coded = trial.assign(**{name: np.append(rng.normal(50, 5, len(trial) - 4), [-99] * 4) for name in "abcd"})
+    plan = study_of(press(open_page("data", Study(coded, "t")), "Yes to all")).plan
+    assert [plan.variable(name).missing_codes for name in "abcd"] == [(-99,)] * 4
+
+
+def test_a_skipped_amount_is_asked_about_and_a_no_is_kept_in_the_plan(open_page):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"smoker": rng.choice(["No", "Yes"], 200), "cigarettes": rng.gamma(3, 4, 200)})
+    study = Study(table.assign(cigarettes=table["cigarettes"].where(table["smoker"] == "Yes")), "t")
+    stated = study_of(press(open_page("data", study), "It is 0 there")).plan.variable("cigarettes")
+    assert (stated.only_if, stated.otherwise) == ("smoker == 'Yes'", 0)
+    declined = Study.load(study_of(press(open_page("data", study), "No")).to_bytes())
+    assert "No" not in [button.label for button in open_page("data", declined).button]

@@ -48,6 +48,6 @@ def test_every_part_of_the_review_page_draws(open_page, planned, imputed):
         for tab in [tab.label for tab in app.tabs]:
             app.session_state["review tab"] = tab
             assert not app.run().exception
-            shown += " ".join(str(element.value) for element in (*app.markdown, *app.code))
+            shown += " ".join(str(element.value) for element in (*app.markdown, *app.code, *app.text))
             shown += " ".join(table.value.to_string() for table in app.dataframe)
         assert all(words in shown for words in expected)
