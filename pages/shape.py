@@ -1,13 +1,11 @@
 """The histogram beside the conditional picture, which is what a model has to get right."""
 
-from collections.abc import Sequence
-
 import streamlit as st
 
 from mice_core.advice.revising import later_than
+from mice_core.charts.vega import Spec
 from mice_core.shape.pictures import IN_USE
 from mice_core.ui import jobs, overview, pilot, session, widgets
-from mice_core.ui.shaping import Panel
 from mice_core.ui.text import listed, literal
 
 ACROSS = 3
@@ -17,13 +15,13 @@ SCALES = (
 )
 
 
-def show(shown: Sequence[Panel]) -> None:
-    across = min(max(len(shown), 2), ACROSS)
-    for start in range(0, len(shown), across):
-        for area, panel in zip(st.columns(across), shown[start:]):
+def show(charts: dict[str, Spec]) -> dict[str, Spec]:
+    across, titles = min(max(len(charts), 2), ACROSS), list(charts)
+    for start in range(0, len(titles), across):
+        for area, title in zip(st.columns(across), titles[start:]):
             with area:
-                st.markdown(f"**{panel.title}**")
-                widgets.chart(panel.spec, panel.file)
+                widgets.chart(charts[title], title, downloads=False)
+    return charts
 
 
 def pick_predictor() -> str | None:
@@ -80,13 +78,13 @@ shape, read = panels.shape, panels.read
 widgets.verdict("note", literal(read.verdict) + "\n" + "".join(f"\n- {literal(remark)}" for remark in read.remarks))
 if read.best is None:
     predictor = pick_predictor()
-    show([*panels.overall(None), *panels.along(None, predictor)])
+    shown = show(panels.overall(None) | panels.along(None, predictor))
 else:
     label = pick_picture()
-    show(panels.overall(label))
-    show(panels.along(label, None))
+    shown = show(panels.overall(label)) | show(panels.along(label, None))
     if predictor := pick_predictor():
-        show(panels.along(label, predictor))
+        shown |= show(panels.along(label, predictor))
+widgets.pictures(shown, "shape")
 if shape.step.later:
     weighing = listed(later_than(layout, name) or layout.outcomes)
     st.caption(f"The predictions also take account of {weighing}, as the imputations will.")

@@ -25,6 +25,7 @@ _BARS_ROW = 112
 _MARGINS = 110  # for the legend and the axis
 _HEADING, _TOP, _BASE, _OBSERVED_RANGE, _IMPUTED_RANGES = 0.1, 0.2, 0.68, 0.745, (0.81, 0.96)  # within a row
 _POINT_WIDTH = 0.13
+_SLIGHT_BEND = 0.04  # of a curve's height: about two pixels
 
 
 def contrast_chart(shown: Any, is_narrow: bool = False) -> Spec:
@@ -67,8 +68,10 @@ class _Frame:
             return {}
         ends = {end: end for end in ("x2", "y2") if end in data}
         channels |= {"color": COLOUR} if "source" in data else {}
-        # Places on the picture would tell a screen reader nothing.
-        return layer(data, mark | {"aria": mark["type"] == "text"}, x=self.x, y=self.y, **ends, **channels)
+        # Or the browser would test each row for gaps.
+        return layer(
+            data.dropna(subset=["x", "y", *ends]), mark | {"invalid": "show"}, x=self.x, y=self.y, **ends, **channels
+        )
 
 
 def _layout(shown: Any) -> tuple[dict[str, tuple[float, float]], float, float]:
@@ -106,11 +109,17 @@ def _curves(frame: _Frame, curves: pd.DataFrame, start: float, end: float) -> It
     data["source"] = curves["source"]
     is_observed = curves["source"] == "Observed"
     band = data.assign(y=height(curves["high"]), y2=height(curves["low"]), source=BAND)[is_observed].dropna()
-    smooth = {"interpolate": "monotone"}
+    smooth = {"interpolate": "monotone", "order": False}
     filled = data.assign(y2=curves["group"] + _BASE)[is_observed]
     yield frame.draw({"type": "area", "opacity": 0.13, **smooth}, filled, detail="line:N")
     yield frame.draw({"type": "area", "opacity": 0.35, **smooth}, band, detail="line:N")
-    yield frame.draw({"type": "line", "strokeWidth": 0.7, "opacity": 0.3, **smooth}, data[~is_whole], detail="line:N")
+    # Each imputation's line has most of the picture's points, so it goes without those that the eye would not miss.
+    lift = (curves["value"] / tallest).to_numpy()
+    bend = np.abs(np.diff(lift, 2, prepend=np.inf, append=np.inf))
+    cell = data.groupby(["source", "line"]).cumcount()
+    is_needed = (cell % 3 == 0) | (cell == cell.max()) | (bend > _SLIGHT_BEND)
+    thin = {"type": "line", "color": IMPUTED, "strokeWidth": 0.7, "opacity": 0.3, **smooth}
+    yield frame.draw(thin, data[~is_whole & is_needed].drop(columns="source"), detail="line:N")
     yield frame.draw({"type": "line", "strokeWidth": 2.2, **smooth}, data[is_whole], detail="line:N")
 
 
@@ -134,7 +143,7 @@ def _ranges(frame: _Frame, ranges: pd.DataFrame, start: float, end: float, is_sa
     x = {key: start + ranges[f"{key}_place"] * (end - start) for key in names}
     whiskers = told.assign(x=x["lowest"], x2=x["highest"], y=y)
     yield frame.draw({"type": "rule", "strokeWidth": 1.5}, whiskers[is_observed], tooltip=tips)
-    yield frame.draw({"type": "rule", "strokeWidth": 0.6, "opacity": 0.6}, whiskers[~is_observed], tooltip=tips)
+    yield frame.draw({"type": "rule", "strokeWidth": 0.6, "opacity": 0.6}, whiskers[~is_observed])
     boxes = told.assign(x=x["q25"], x2=x["q75"], y=y - half, y2=y + half)
     yield frame.draw({"type": "rect", "opacity": 0.9}, boxes, tooltip=tips)
     medians = pd.DataFrame({"x": x["median"], "y": y - half, "y2": y + half})

@@ -32,7 +32,7 @@ def residual_trend(trend: pd.DataFrame, points: pd.DataFrame, against: str) -> S
     low, high = points["x"].quantile([0.01, 0.99])  # a few far values would squeeze all the groups into a corner
     points = points.assign(residual=points["residual"].clip(-_REACH, _REACH))[points["x"].between(low, high)]
     x, y = _x(trend, against, points["x"]), field("residual:Q", title="Residual", scale={"nice": False})
-    dots = layer(points, mark("circle", color=MUTED, size=10, opacity=0.35, aria=False), x=x, y=y)
+    dots = layer(points, mark("circle", color=MUTED, size=10, opacity=0.35), x=x, y=y)
     return chart([dots, *_against_band(trend, x, "mean", "Residual", 0)], _height(trend))
 
 

@@ -138,7 +138,7 @@ def piled_intervals(intervals: pd.DataFrame, methods: list[str], title: str, tru
     names = {"values": [i + 0.5 for i in range(len(methods))], "labelExpr": f"{methods!r}[floor(datum.value)]"}
     x = _number("x", None, (0, len(methods)), **names, grid=False, ticks=False, labelFontSize=13, labelOverlap=False)
     key = _colour(meanings)
-    rules = {"type": "rule", "clip": True, "strokeWidth": 1 if studies > 100 else 2, "opacity": 0.75, "aria": False}
+    rules = {"type": "rule", "clip": True, "strokeWidth": 1 if studies > 100 else 2, "opacity": 0.75}
     line = pd.DataFrame({"low": [truth], "series": ["Truth"]})
     layers = [
         layer(shown, rules, x=x, y=y, y2={"field": "high"}, color=key),

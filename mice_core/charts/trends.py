@@ -36,15 +36,16 @@ def trend_chart(trend: Any, statistic: str | None = None, is_small: bool = False
         ]
     else:
         order = list(points.sort_values("x")["label"].unique())
-        shared["x"] = field("label:N", title=trend.along, sort=order, axis={"labelAngle": -30 * (len(order) > 3)})
+        labels = {"labelAngle": -35 * (len(order) > 3), "labelOverlap": False, "labelLimit": 110}
+        shared["x"] = field("label:N", title=trend.along, sort=order, axis=labels)
         shared["xOffset"] = field("lane:N", sort=["Observed", "Imputed"])
-        stroke = mark("point", shape="stroke", size=200, strokeWidth=1, opacity=0.5, aria=False)
+        stroke = mark("point", shape="stroke", size=200, strokeWidth=1, opacity=0.5)
         layers = [
             layer(band, mark("rule", strokeWidth=14, opacity=0.35), y2="high", **shared),
             layer(points[~is_whole], stroke, **shared),
         ]
     dots = layer(points[is_whole], mark("circle", size=45, opacity=1), tooltip=_TOOLTIP, **shared)
-    return chart([*layers, dots], 220 if is_small else 300)
+    return chart([*layers, dots], 260 if is_small else 300)
 
 
 def backing_chart(shown: Any) -> Spec:

@@ -13,7 +13,8 @@ import pandas as pd
 import pyarrow as pa
 
 Spec = dict[str, Any]
-_ON_CANVAS = {"embedOptions": {"renderer": "canvas"}}  # a browser lays out and paints each mark of an SVG
+# In an SVG, a browser would lay out, paint and describe each mark.
+_ON_CANVAS = {"usermeta": {"embedOptions": {"renderer": "canvas"}}, "config": {"mark": {"aria": False}}}
 _TYPES = {"Q": "quantitative", "N": "nominal"}
 
 
@@ -50,7 +51,15 @@ def chart(layers: Iterable[Spec], height: int, **properties: Any) -> Spec:
         datasets[name := f"rows {len(datasets)}"] = part["data"]
         return part | {"data": {"name": name}}
 
-    return named({"layer": layers}) | {"height": height, "datasets": datasets, "usermeta": _ON_CANVAS} | properties
+    return (
+        named({"layer": layers})
+        | {
+            "height": height,
+            "datasets": datasets,
+        }
+        | _ON_CANVAS
+        | properties
+    )
 
 
 def as_json(spec: Spec) -> Spec:

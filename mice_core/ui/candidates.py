@@ -68,7 +68,7 @@ def side_by_side(shown: Candidates, in_use: str, use: Callable[[Any], None]) -> 
             row = table.loc[label]
             with area:
                 st.markdown(f"**{literal(label)}**")
-                widgets.chart(charts[label], f"candidate {position + 1}")
+                widgets.chart(charts[label], label, downloads=False)
                 share = row["impossible"]
                 is_possible = share < 5e-7
                 words = "No impossible draws" if is_possible else f"{_percent(share)} of draws impossible"
@@ -83,6 +83,9 @@ def side_by_side(shown: Candidates, in_use: str, use: Callable[[Any], None]) -> 
                     args=(row["keys"],),
                 )
                 st.caption(f"**Assumes:** {literal(_assumes(row))}")
+    if charts:
+        st.space(1)
+        widgets.pictures(charts, "candidates")
 
 
 def _assumes(row: pd.Series) -> str:

@@ -96,7 +96,8 @@ def all_findings(result: Result, findings: list[Finding]) -> None:
 def _with_charts(result: Result, findings: list[Finding], key: str, opened: int) -> None:
     imputed = checks.imputed_variables(result)
     for position, finding in enumerate(findings):
-        widgets.finding(finding, f"{key} {position}", impute=True)
+        if position or finding.severity != "problem":  # the first problem stands above the tabs
+            widgets.finding(finding, f"{key} {position}", impute=True)
         name = f"{finding.kind} of {finding.variable}"
         if finding.kind == "unsettled_chains":
             navigation.link("impute", "See the traces")

@@ -69,8 +69,9 @@ def _compare(pair: dict[str, Result]) -> None:
     with widgets.refusals():
         _estimates(pair)
     if len(changes):
-        titles = {"of": "Of", "choice": "Choice", "before": label, "after": THIS}
-        st.dataframe(changes, hide_index=True, column_config=titles, alt="The choices in which the runs differ")
+        titles = {"of": "Variable or setting", "choice": "Choice", "before": label, "after": THIS}
+        worded = changes.assign(choice=changes["choice"].str.replace("_", " "))
+        st.dataframe(worded, hide_index=True, column_config=titles, alt="The choices in which the runs differ")
 
     shared = [name for name in checks.imputed_variables(after) if name in checks.imputed_variables(before)]
     if not shared:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from functools import partial
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import streamlit as st
 
 from mice_core.charts import style
+from mice_core.charts.vega import Spec
 from mice_core.errors import InputError
 from mice_core.findings import Finding, Remedy
 from mice_core.ui import navigation, session
@@ -57,17 +59,28 @@ def badge(severity: str, label: str | None = None) -> str:
     return f":{colour}-badge[{icon} {label or severity.capitalize()}]"
 
 
-def chart(drawn: alt.TopLevelMixin | style.Spec, name: str, downloads: bool = True, **options: Any) -> None:
+def chart(drawn: alt.TopLevelMixin | Spec, name: str, downloads: bool = True, **options: Any) -> None:
     """Show a chart, or its cached `style.spec`. `name` is unique on the page, and names the downloaded file."""
     spec = style.spec(drawn)
+    options.setdefault("alt", None if "description" in spec else name.capitalize())
     st.vega_lite_chart(spec={key: _own(key, value) for key, value in spec.items()}, **options)
-    if not downloads:
-        return
-    # Filled only when open: buttons under every chart would slow each redraw.
-    menu = st.popover("Save", icon=":material/download:", type="tertiary", key=f"pictures {name}", on_change="rerun")
-    for kind, mime in _PICTURES.items() if menu.open else ():
-        drawing = partial(style.picture, spec, kind)
-        menu.download_button(kind.upper(), drawing, f"{name}.{kind}", mime, key=f"{kind} of {name}", on_click="ignore")
+    if downloads:
+        pictures({name: spec}, name)
+
+
+def pictures(specs: Mapping[str, Spec], key: str) -> None:
+    """One menu that saves any of these charts, under its name. It is filled only when open, as buttons are slow."""
+    label = "Save" if len(specs) == 1 else "Save a chart"
+    menu = st.popover(label, icon=":material/download:", type="tertiary", key=f"pictures {key}", on_change="rerun")
+    for name, spec in specs.items() if menu.open else ():
+        row = menu.container(horizontal=True, wrap=False, vertical_alignment="center")
+        if len(specs) > 1:
+            row.text(name, width=260)
+        for kind, mime in _PICTURES.items():
+            drawing, file = partial(style.picture, spec, kind), re.sub(r"[^\w -]+", "", name)
+            row.download_button(
+                kind.upper(), drawing, f"{file}.{kind}", mime, key=f"{kind} of {name}", on_click="ignore"
+            )
 
 
 def _own(key: str, value: Any) -> Any:

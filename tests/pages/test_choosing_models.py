@@ -206,7 +206,7 @@ def test_shape_reads_first_and_draws_every_scale(open_page, suggested):
     for label in app.segmented_control[0].options:
         app = run(app.segmented_control[0].set_value(label))
         assert len(app.get("vega_lite_chart")) >= 6
-    assert "Share at ` 0 `" in text(pick(app, "cost"))
+    assert any("Share at 0" in chart.proto.spec for chart in pick(app, "cost").get("vega_lite_chart"))
 
 
 def test_the_comparison_agrees_with_the_suggestion(open_page, suggested):
