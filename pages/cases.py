@@ -36,7 +36,7 @@ def offer(case: Case, is_own_study_open: bool) -> None:
 def steps(has_result: bool) -> None:
     st.markdown("This case is open, with the draft plan. Find the trap, mend the plan, impute, and come back here.")
     with st.container(horizontal=True, vertical_alignment="center"):
-        for name in ("data", "support", "models", "compatibility", "impute", "check", "results"):
+        for name in ("data", "support", "models", "compatibility", "impute", "check", "results", "sensitivity"):
             navigation.link(name)
     st.button(
         "Reveal the truth" if has_result else "Reveal the truth without imputing",

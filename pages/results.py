@@ -9,7 +9,8 @@ result = session.require_result()
 standing = st.container()
 
 titles = ["Planned analysis", "Another analysis", "Means and proportions", "Downloads"]
-planned, further, means, files = st.tabs(titles, key="results view", on_change="rerun")
+first = titles[0 if result.plan.analysis else 2]
+planned, further, means, files = st.tabs(titles, default=first, key="results view", on_change="rerun")
 if planned.open:
     with planned, widgets.refusals():
         if result.plan.analysis:

@@ -85,7 +85,7 @@ def pooled_analysis(result: Result, formula: str | None = None, family: Family |
                 "df2": tests["df2"].map("{:,.0f}".format),
                 "p": tests["p"].map(p_value),
             }
-            _show(tests.assign(**texts), "Tests of whole terms")
+            _show(tests.assign(**texts, df1=tests["df1"].map(str)), "Tests of whole terms")
 
 
 def _fitted_curve(result: Result, formula: str | None, family: Family | None) -> None:

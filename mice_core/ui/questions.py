@@ -26,8 +26,10 @@ _MOST_SHOWN = 3
 def ask(study: Study, layout: Layout) -> None:
     stated = reopened(study.plan)
     noticed = jobs.run("Looking the table over", lambda progress: notice(study.table, stated), stated)
-    asked = [one for one in noticed if one.kind in _ASKED_HERE or _is_skipped_by_an_answer(one, layout)]
+    asked = [one for one in noticed if one.kind in _ASKED_HERE]
     codes = [one for one in asked if one.kind == "missing_code"]
+    if not codes:  # whose answers can change the condition
+        asked += [one for one in noticed if _is_skipped_by_an_answer(one, layout)]
     if len(codes) > _MOST_SHOWN:
         _all_codes(codes)
         asked = [one for one in asked if one not in codes]

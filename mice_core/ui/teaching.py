@@ -46,7 +46,7 @@ def prediction(question: Pick, key: str) -> None:
             )
         if guess:
             mark = question.mark(guess)
-            st.markdown(f"{':green[**Yes.**]' if mark.is_right else ':orange[**Test it.**]'} {mark.remark}")
+            st.markdown(f"{':green[**Good guess.**]' if mark.is_right else ':orange[**Test it.**]'} {mark.remark}")
 
 
 @st.fragment
