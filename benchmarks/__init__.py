@@ -1,4 +1,4 @@
-"""Run each from a checkout, as `python -m benchmarks.NAME`."""
+"""Run each from a checkout, as `python -m benchmarks.NAME`, or all that time something as `python -m benchmarks`."""
 
 import os
 

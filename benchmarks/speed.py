@@ -112,7 +112,7 @@ def measure(name: str, args: argparse.Namespace) -> list[dict[str, object]]:
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     common.add_names(parser, CASES)
-    parser.add_argument("--rows", type=common.positive, help="default: each workload's own; NHANES keeps its rows")
+    parser.add_argument("--rows", type=common.positive, help="default: each workload's own; NHANES is left out")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("-m", type=common.positive, help="default: 2, and 20 for NHANES")
     parser.add_argument("--iterations", type=common.positive, default=10)
@@ -121,6 +121,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     rows = []
     for name in args.names:
+        if args.rows and name == "nhanes":
+            continue
         rows += (measured := measure(name, args))
         for row in measured:
             print(*row.values(), file=sys.stderr)  # the peers take minutes
