@@ -151,7 +151,7 @@ widgets.header(
     "Models", "Each variable gets the simplest model that draws only possible values and is not clearly worse."
 )
 try:
-    session.require_plan()
+    session.filled()
 except InputError as error:  # a model from a saved plan may be the cause, and this is the page on which to drop it
     widgets.refuse(error)
     for name, variable in session.require_table().plan.variables.items():
@@ -176,7 +176,8 @@ with st.container():
         widgets.verdict("problem", f"{literal(refusal)} Nothing has changed.")
 model_area = st.container()
 edit_predictors()
-shown = pilot.candidates(name)
+advisor = pilot.advisor()
+shown = pilot.candidates(layout, advisor, name)
 comparison = shown.comparison
 with model_area:
     edit_model(comparison)
@@ -187,6 +188,6 @@ if comparison.table["label"].iloc[0] != model.label:
 candidates.side_by_side(shown, model.label, use)
 candidates.ranked(shown)
 widgets.next_step("compatibility")
-for other in jobs.next_to(name, list(layout.modelled)):
-    pilot.candidates(other, jobs.ahead)
+for other in jobs.next_to(name, list(states)):
+    pilot.candidates(layout, advisor, other, jobs.ahead)
 compatibility.assessment_of(layout, jobs.ahead)

@@ -77,14 +77,15 @@ panels = pilot.panels(glances[name].shape)
 shape, read = panels.shape, panels.read
 widgets.verdict("note", literal(read.verdict) + "\n" + "".join(f"\n- {literal(remark)}" for remark in read.remarks))
 if read.best is None:
-    predictor = pick_predictor()
+    predictor, menu = pick_predictor(), st.container()
     shown = show(panels.overall(None) | panels.along(None, predictor))
 else:
-    label = pick_picture()
+    label, menu = pick_picture(), st.container()
     shown = show(panels.overall(label)) | show(panels.along(label, None))
     if predictor := pick_predictor():
         shown |= show(panels.along(label, predictor))
-widgets.pictures(shown, "shape")
+with menu:
+    widgets.pictures(shown, "shape")
 if shape.step.later:
     weighing = listed(later_than(layout, name) or layout.outcomes)
     st.caption(f"The predictions also take account of {weighing}, as the imputations will.")

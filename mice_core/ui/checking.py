@@ -43,7 +43,8 @@ def findings_of(result: Result, run: Callable[..., Any] = jobs.run) -> list[Find
 
 def _sorted_out(result: Result, findings: list[Finding]) -> tuple[list[Finding], list[Finding], list[Finding]]:
     """Problems, cautions on the run, and cautions that are open questions about the table."""
-    asked = session.cached("asked", lambda: {(f.variable, f.kind) for f in notice(result.table, result.plan)}, result)
+    noticed = jobs.run("Sorting the findings", lambda progress: notice(result.table, result.plan), result)
+    asked = {(finding.variable, finding.kind) for finding in noticed}
     cautions = [finding for finding in findings if finding.severity == "caution"]
     questions = [finding for finding in cautions if (finding.variable, finding.kind) in asked]
     return [f for f in findings if f.severity == "problem"], [f for f in cautions if f not in questions], questions
@@ -108,7 +109,7 @@ def _with_charts(result: Result, findings: list[Finding], key: str, opened: int)
 
 
 def by_group(result: Result, findings: list[Finding]) -> None:
-    looks = session.cached("looks", lambda: checks.worth_a_look(result, findings), result)
+    looks = jobs.run("Choosing the groups", lambda progress: checks.worth_a_look(result, findings), result)
     if not looks:
         st.info("There were no gaps to fill, so there is nothing to compare.")
         return

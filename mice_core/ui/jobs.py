@@ -91,9 +91,9 @@ def ahead(label: str, work: Callable[[Report], Any], *depends: Any) -> None:
 
 
 def next_to(name: str, names: Sequence[str]) -> list[str]:
-    """The variables to work ahead on: those that follow in a list, and then those before."""
+    """The variables to work ahead on: the next in a list, and then those at its top."""
     position = names.index(name)
-    return [*names[position + 1 :], *reversed(names[:position])][:_MOST_AHEAD]
+    return [other for other in dict.fromkeys([*names[position + 1 :][:1], *names[:_MOST_AHEAD]]) if other != name]
 
 
 def forget(label: str) -> None:

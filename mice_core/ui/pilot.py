@@ -45,9 +45,8 @@ def advisor() -> Advisor:
     return jobs.run("Preparing", work, groundwork())
 
 
-def candidates(name: str, run: Callable[..., Any] = jobs.run) -> Candidates:
+def candidates(layout: Layout, kept: Advisor, name: str, run: Callable[..., Any] = jobs.run) -> Candidates:
     """Redone only for the user's own predictors, or for a choice of theirs in a model that weighs this one."""
-    layout, kept = session.layout(), advisor()
     weighing = [other for other in later_than(layout, name) if own_keys(layout.plan.variable(other))]
     models = models_of(
         layout.plan, [*weighing, *(other for other in layout.modelled if other not in kept.layout.modelled)]

@@ -104,13 +104,22 @@ def open_example() -> None:
 
 
 def require_plan() -> Study:
+    """`filled`. If the plan is refused, the page ends here and says where to mend it."""
+    try:
+        return filled()
+    except InputError as error:
+        _tell_error(literal(error))
+        st.stop()
+
+
+def filled() -> Study:
     """The study, with all that its plan left open filled in by `suggest`."""
     now = require_table()
     if _is_filled(now):
         return now
     if IMPUTING in visitor.current().jobs:  # it fills the plan on its way
         await_imputing()
-        return require_plan()
+        return filled()
     plan = jobs.run(_SUGGESTING, jobs.aside(suggest, now.table, now.plan), now.plan)
     notes()["filled plan"] = plan
     return now if plan == now.plan else update(plan=plan)
@@ -146,14 +155,14 @@ def start_imputing(**settings: int) -> None:
     update(settings=replace(require_table().settings, **settings))
     me, now, processes = visitor.current(), require_table(), jobs.processes()
     m, iterations, seed = now.settings.m, now.settings.iterations, now.settings.seed
-    filled = (lambda progress: now.plan) if _is_filled(now) else jobs.aside(suggest, now.table, now.plan)
+    planned = (lambda progress: now.plan) if _is_filled(now) else jobs.aside(suggest, now.table, now.plan)
 
     def work(progress: jobs.Report) -> None:
         earlier = now.result
         if earlier and earlier.seed == seed and now.plan.imputes_like(earlier.plan):
             result, plan = earlier.extended(m, iterations, progress=progress, **processes), now.plan
         else:
-            result = impute(now.table, filled(progress), m, iterations, seed, progress=progress, **processes)
+            result = impute(now.table, planned(progress), m, iterations, seed, progress=progress, **processes)
             plan = result.plan
         with me.lock:
             progress(1.0, "Done")  # a job that was cancelled at the last moment must change nothing
@@ -181,7 +190,11 @@ def tell_failure() -> bool:
     cause = notes().get("failed run")
     with st.container():
         if cause:
-            with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
-                st.error(f"**The last run failed.** {literal(cause)}", icon=":material/error:")
-                navigation.link("models", "See the models")
+            _tell_error(f"**The last run failed.** {literal(cause)}")
     return bool(cause)
+
+
+def _tell_error(markdown: str) -> None:
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+        st.error(markdown, icon=":material/error:")
+        navigation.link("models", "See the models")

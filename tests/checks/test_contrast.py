@@ -73,6 +73,20 @@ def test_a_difference_that_the_predictors_explain_is_no_alarm_but_a_wrong_model_
     assert missed.is_missed.all()
 
 
+def test_a_sample_of_the_rows_raises_no_more_alarms_than_all_of_them(monkeypatch):
+    monkeypatch.setattr(checks.contrast, "_MOST_REDRAWN", 120)
+
+    def alarms(seed, **model):
+        rng = np.random.default_rng([seed, 1])
+        x, error = rng.normal(size=(2, 1000))
+        y = np.where(rng.random(1000) < 0.3, np.nan, 2 * x + error)
+        run = mc.impute(pd.DataFrame({"x": x, "y": y}), {"variables": {"y": {"model": "normal", **model}}}, 1, 1)
+        return checks.distributions(checks.Contrast(run, "y"), "x").groups.is_missed.sum()
+
+    assert sum(map(alarms, range(25))) == 0
+    assert alarms(0, predictors=[]) >= 2
+
+
 def test_the_band_of_a_share_is_as_wide_as_the_binomial_law_says(right):
     shown = checks.distributions(checks.Contrast(right, "cost"), "arm")
     zeros, rows = lane(shown.shares, "Observed"), shown.groups.observed.to_numpy(float)
@@ -96,6 +110,13 @@ def test_safe_frames_hold_no_extreme_and_no_small_group(table):
     north = marked[(marked.site == "north") & (marked.cost > 0)].cost
     assert lane(shown.ranges, "Observed").highest.iloc[0] == pytest.approx(north.nlargest(5).min())
     assert shown.ranges.highest.max() < 200 and "tiny" not in str(vega.as_json(contrast_chart(shown)))
+
+
+def test_checks_report_their_progress_once(table):
+    run, shares = imputed(table, model="two_part", lower=0), []
+    for _ in range(2):
+        run.check(progress=lambda share, text: shares.append(share))
+    assert shares == [0, 0.5]
 
 
 def test_the_chart_draws_odd_levels_as_text(right):

@@ -4,6 +4,7 @@ import pytest
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
+from mice_core.evidence import equal_edges
 from mice_core.joint import Layout
 from mice_core.plan import Plan
 from mice_core.shape import Bins, level_shares, marginal, residuals
@@ -80,6 +81,14 @@ def test_trend_agrees_with_pandas(rng):
 def test_a_pile_in_a_predictor_is_a_group_of_its_own(rng):
     groups = Groups.of(np.concatenate([-rng.random(130), np.zeros(500), rng.random(370)]))
     assert groups.frame.query("label == '0'")["rows"].tolist() == [500]
+
+
+@pytest.mark.parametrize(
+    ("values", "edges"),
+    [([3, 1, 2, 1], [2, 3]), (range(8), [2, 4, 6]), ([0] * 5 + [1, 2, 3, 4], [1, 3]), ([1, 2, 3, 4] + [5] * 8, [4, 5])],
+)
+def test_edges_split_evenly_and_never_split_a_value(values, edges):
+    assert equal_edges(np.array(values, float), 4).tolist() == edges
 
 
 def test_the_qq_band_is_that_of_order_statistics(rng):
