@@ -121,11 +121,9 @@ def _cox(x: Array, y: Array, weights: Array | None, clusters: Array | None) -> t
 
     With Efron's ties, as in R. Fitted here, because statsmodels loops over the event times in Python.
     """
-    if weights is not None:
-        raise InputError("A Cox analysis cannot take sampling weights. Enter the weight as a term instead.")
     if not (y > 0).any():
         raise InputError("The Cox analysis has no events.")
-    sets = RiskSets(y)
+    sets = RiskSets(y, None if weights is None else weights / weights.mean())
     x = x[:, sets.order]
     objective, coefficients = sets.objective(x), np.zeros(len(x))
     with np.errstate(all="ignore"):
@@ -135,8 +133,9 @@ def _cox(x: Array, y: Array, weights: Array | None, clusters: Array | None) -> t
             if np.abs(step).max() < 1e-7:
                 break
     covariance = inverse = solve(posterior.root, np.eye(len(x)))
-    if clusters is not None:
-        scores = sets.scores(x, coefficients)
-        totals = np.array([np.bincount(clusters[sets.order], score) for score in scores])
+    if clusters is not None or weights is not None:
+        totals = sets.scores(x, coefficients)
+        if clusters is not None:
+            totals = np.array([np.bincount(clusters[sets.order], score) for score in totals])
         covariance = inverse @ totals @ totals.T @ inverse
     return coefficients, covariance, inverse, len(sets.events) - len(x)

@@ -21,7 +21,7 @@ from mice_core.models.solvers import WEAK, Objective, newton
 class RiskSets:
     """Rows from the latest time to the earliest, so that a cumulative sum gives each risk set."""
 
-    def __init__(self, signed_times: Array) -> None:
+    def __init__(self, signed_times: Array, weights: Array | None = None) -> None:
         self.order = np.lexsort((signed_times, -np.abs(signed_times)))
         ordered = signed_times[self.order]
         self.events = np.flatnonzero(ordered > 0)
@@ -32,6 +32,8 @@ class RiskSets:
         self.has_ties = len(self.starts) < len(self.events)
         self.last_at_risk = self.events[(self.starts + sizes - 1)[self.tie]]
         self.already_gone = (np.arange(len(self.events)) - self.starts[self.tie]) / sizes[self.tie]
+        self.weights = np.ones(len(ordered)) if weights is None else weights[self.order]
+        self.event_weights = (np.bincount(self.tie, self.weights[self.events]) / sizes)[self.tie]  # shared in a tie
 
     def sums(self, values: Array) -> Array:
         """For each event, the sum of `values` over the rows at risk."""
@@ -50,28 +52,28 @@ class RiskSets:
 
     def scores(self, x: Array, coefficients: Array) -> Array:
         """Each row's share of the gradient (Lin and Wei 1989), for robust errors."""
-        risk = np.exp(coefficients @ x)
-        hazard = 1 / self.sums(risk)
-        centres = self.sums(x * risk) * hazard
+        risk = self.weights * np.exp(coefficients @ x)
+        at_risk = self.sums(risk)
+        hazard, centres = self.event_weights / at_risk, self.sums(x * risk) / at_risk
         scores = risk * (np.array([self.exposure(centre * hazard) for centre in centres]) - x * self.exposure(hazard))
         tied_centres = np.add.reduceat(centres, self.starts, axis=1) / np.bincount(self.tie)
-        scores[:, self.events] += x[:, self.events] - tied_centres[:, self.tie]
+        scores[:, self.events] += self.weights[self.events] * (x[:, self.events] - tied_centres[:, self.tie])
         return scores
 
     def objective(self, x: Array) -> Objective:
         """The log partial likelihood for `x`, whose rows are in `order`."""
-        total = x.take(self.events, axis=1).sum(axis=1)
+        total = x.take(self.events, axis=1) @ self.weights[self.events]
 
         def at(coefficients: Array) -> tuple[float, Array, Callable[[], Array]]:
-            risk = np.exp(coefficients @ x)
-            hazard = 1 / self.sums(risk)
-            expected = risk * self.exposure(hazard)
+            risk = self.weights * np.exp(coefficients @ x)
+            at_risk = self.sums(risk)
+            expected = risk * self.exposure(self.event_weights / at_risk)
 
             def information() -> Array:
-                centres = self.sums(x * risk) * hazard
+                centres = self.sums(x * risk) * (np.sqrt(self.event_weights) / at_risk)
                 return (x * expected) @ x.T - centres @ centres.T
 
-            return total @ coefficients + np.log(hazard).sum(), total - x @ expected, information
+            return total @ coefficients - self.event_weights @ np.log(at_risk), total - x @ expected, information
 
         return at
 

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from scipy import optimize
 
 import mice_core as mc
 from mice_core import inference
@@ -80,6 +81,24 @@ def test_each_family_matches_statsmodels(full):
         assert pooled.std_error.to_numpy() == pytest.approx(np.asarray(reference.bse), rel=1e-4), analysis
         if "ratio" in pooled:
             assert pooled.ratio_low.to_numpy() == pytest.approx(np.exp(pooled.ci_low.to_numpy()))
+
+
+def test_weighted_cox_maximises_the_weighted_partial_likelihood_and_matches_the_jackknife(full):
+    table = full.assign(time=full.time + np.random.default_rng(2).random(N), w=100 * full.years**3)
+    x, w, died, times = (table[name].to_numpy() for name in ("x", "w", "died", "time"))
+    is_at_risk = times >= times[:, None]
+
+    def estimate(w):
+        def score(b):
+            return (w * died) @ (x - is_at_risk @ (w * x * np.exp(b * x)) / (is_at_risk @ (w * np.exp(b * x))))
+
+        return optimize.newton(score, 0.5)
+
+    plan = {"analysis": {"formula": "Surv(time, died) ~ x", "weights": "w"}}
+    pooled = mc.impute(table, plan, m=2, iterations=1).pool().loc["x"]
+    assert pooled.estimate == pytest.approx(estimate(w), rel=1e-6)
+    nudged = [estimate(w * (1 + 1e-3 * (np.arange(N) == row))) for row in range(N)]
+    assert pooled.std_error == pytest.approx(np.sqrt(N * np.var(nudged)) / 1e-3, rel=0.01)
 
 
 def test_clustered_cox_errors_match_the_jackknife(full):
