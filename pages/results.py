@@ -30,4 +30,5 @@ if files.open:
 widgets.next_step("sensitivity")
 
 with standing:  # last, so that the estimates need not wait for the checks
-    checking.reminder(result)
+    if not session.require_table().is_out_of_date:
+        checking.reminder(result)

@@ -5,7 +5,9 @@ import streamlit as st
 from mice_core.ui import review, session, takeaway, widgets
 
 widgets.header("Review", "Agree on each decision and finding with your colleagues, then take the work away.")
-session.require_plan()
+session.require_table()
+with widgets.refusals():  # a plan that cannot be run can still be saved and discussed
+    session.require_plan()
 session.await_imputing()
 if session.require_table().result:
     session.require_result()

@@ -32,7 +32,6 @@ def tipping_chart(
         base.mark_line(color=IMPUTED).encode(y=y),
         base.mark_circle(color=IMPUTED, opacity=1, size=45).encode(y=y, tooltip=tooltip),
         main.mark_rule(color=IMPUTED, strokeWidth=2).encode(y="ci_low:Q", y2="ci_high:Q"),
-        main.mark_text(color=MUTED, dy=12).encode(y="ci_low:Q", text=alt.value("Missing at random")),
     ]
     if null is not None:
         line = alt.Chart(pd.DataFrame({"estimate": [null]})).encode(y=y)
@@ -41,6 +40,6 @@ def tipping_chart(
             line.mark_text(color=MUTED, align="left", x=4, dy=-7).encode(text=alt.value("No effect")),
         ]
     if len(tips):
-        tip, colour = alt.Chart(tips).encode(x=x), SEVERITY["problem"]
+        tip, colour = alt.Chart(tips).encode(x=x), SEVERITY["caution"]
         layers += [tip.mark_rule(color=colour), tip.mark_text(color=colour, y=-8).encode(text="label:N")]
     return alt.layer(*layers).properties(height=330)  # type: ignore[return-value]

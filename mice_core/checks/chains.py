@@ -72,9 +72,10 @@ def too_few_imputations(run: Run) -> Iterator[Finding]:
         message = f"{run.m} imputations are a first look, and too few for steady standard errors."
         yield Finding(None, "too_few_imputations", "caution", message, more(_FEWEST_IMPUTATIONS))
     elif needed > run.m:
+        enough = min(-(-needed // 10) * 10, _MOST_IMPUTATIONS)
         message = (
             f"With {run.m} imputations, standard errors may change by more than 5% with another seed. "
-            f"About {needed:,} would hold them steady."
+            f"About {enough:,} would hold them steady."
         )
         severity: Severity = "caution" if needed > 2 * run.m else "note"
-        yield Finding(None, "too_few_imputations", severity, message, more(min(-(-needed // 10) * 10, 1_000)))
+        yield Finding(None, "too_few_imputations", severity, message, more(enough))

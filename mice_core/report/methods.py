@@ -223,7 +223,10 @@ def _run(result: Result) -> Iterator[str]:
 
 
 def _analysis(result: Result) -> Iterator[str]:
-    if not result.layout.analysis or result.m < 2:
+    if result.m < 2:
+        return
+    if not result.layout.analysis:
+        yield "Estimates were pooled over the imputations by Rubin's rules."
         return
     try:
         fmi = result.pool()["fmi"].max()

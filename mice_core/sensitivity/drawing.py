@@ -19,7 +19,9 @@ def shown(curve: Curve) -> pd.DataFrame:
 
 def chart_of(curve: Curve) -> alt.LayerChart:
     table, points = shown(curve), curve.tipping_points
-    table["tick"] = [[_signed(row.shift), f"δ = {row.delta:g}"] for row in table.itertuples()]
+    table["tick"] = [
+        [_signed(row.shift), f"δ = {row.delta:g}" if row.delta else "as imputed"] for row in table.itertuples()
+    ]
     tips = pd.DataFrame({"delta": [p.delta for p in points], "label": [f"Tips at {_signed(p.shift)}" for p in points]})
     x_title = f"Mean shift in missing {curve.variable} ({curve.unit or 'its own units'})"
     y_title = f"{curve.term}{f', {curve.ratio_name}' * curve.is_ratio} (95% interval)"

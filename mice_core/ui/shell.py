@@ -32,6 +32,7 @@ div:has(> [data-testid="stVerticalBlock"] > :only-child > [data-testid="stEmpty"
   display: none;
 }
 button[aria-label="Download as CSV"] { display: none; } /* it would save rounded figures, and text as formulas */
+[data-testid="stFileUploaderDropzoneInstructions"] span { white-space: normal; }
 h1 { padding-bottom: 0 !important; }
 </style>"""
 
