@@ -10,6 +10,7 @@ from mice_core.checks.run import Run, gap_share
 from mice_core.errors import InputError
 from mice_core.findings import Finding, Remedy, Severity
 from mice_core.sampler.run import BLOCK
+from mice_core.sampler.settling import LARGEST_RHAT
 from mice_core.words import counted, listing
 
 _MOST_ITERATIONS = 5_000
@@ -41,16 +42,16 @@ def unsettled(run: Run) -> Iterator[Finding]:
         yield Finding(None, "unsettled_chains", "note", message, remedy)
     elif names := _unsettled_aside(run):
         message = (
-            f"The analysis has settled, but the chains still disagree or drift in the mean of {listing(names)}. "
+            f"The analysis has settled, but the chains still disagree on the mean of {listing(names)}. "
             "That matters only for a further analysis or a description."
         )
         yield Finding(names[0], "unsettled_chains", "caution", message, remedy, size=0.1)
 
 
 def _unsettled_aside(run: Run) -> list[str]:
-    """Variables with enough gaps to matter, whose means the test for settling does not watch."""
+    """Variables with enough gaps to matter. Only R-hat counts: among many, some would seem to drift by chance."""
     settling = run.settling
-    late = (quantity for quantity, is_settled in zip(settling.quantities, settling.is_settled) if not is_settled)
+    late = (quantity for quantity, rhat in zip(settling.quantities, settling.rhat) if rhat > LARGEST_RHAT)
     return [name for statistic, name in late if statistic == "mean" and gap_share(run.layout, name) > _MANY_GAPS]
 
 
