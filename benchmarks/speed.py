@@ -4,6 +4,7 @@ Set-up is timed; imports and reading the file are not. Run it on an otherwise id
 """
 
 import argparse
+import statistics
 import sys
 import tempfile
 import time
@@ -79,9 +80,21 @@ def _scikit_learn(table: pd.DataFrame, m: int, iterations: int) -> object:
 def _seconds(impute: Imputer, table: pd.DataFrame, m: int, iterations: int) -> float:
     with warnings.catch_warnings(action="ignore"):
         impute(table.head(500), 2, 1)  # triggers the lazy imports
-    start = time.perf_counter()
-    impute(table, m, iterations)
-    return time.perf_counter() - start
+
+    def once() -> float:
+        start = time.perf_counter()
+        impute(table, m, iterations)
+        return time.perf_counter() - start
+
+    return _median(once)
+
+
+def _median(timer: Callable[[], float]) -> float:
+    """Of five runs, or of as many as start within ten seconds."""
+    times = [timer()]
+    while len(times) < 5 and sum(times) < 10:
+        times.append(timer())
+    return statistics.median(times)
 
 
 def peer_seconds(peer: str, case: Case, table: pd.DataFrame, m: int, iterations: int) -> float:
@@ -89,7 +102,8 @@ def peer_seconds(peer: str, case: Case, table: pd.DataFrame, m: int, iterations:
         return _seconds(_scikit_learn, table, m, iterations)
     with tempfile.TemporaryDirectory() as folder:
         table.drop(columns="id", errors="ignore").to_csv(data := Path(folder) / "data.csv", index=False)
-        return float(common.rscript(common.HERE / "time_peer.R", data, case.r_method, m, iterations).split()[-1])
+        arguments = common.HERE / "time_peer.R", data, case.r_method, m, iterations
+        return _median(lambda: float(common.rscript(*arguments).split()[-1]))
 
 
 def measure(name: str, args: argparse.Namespace) -> list[dict[str, object]]:
