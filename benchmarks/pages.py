@@ -2,7 +2,8 @@
 
     python -m benchmarks.pages [example] [rows] [columns] [--pages data check]
 
-A redraw is timed in the browser, from the click or key to the second frame after the app has finished.
+A redraw is timed in the browser, from the click or key to the second frame after the app has finished and its last
+chart is painted.
 """
 
 import argparse
@@ -27,10 +28,15 @@ _STOPWATCH = """() => {
   const app = document.querySelector("[data-testid=stApp]");
   for (const kind of ["pointerdown", "keydown"])
     addEventListener(kind, () => { window.began = performance.now() }, true);
-  new MutationObserver(() => {
-    if (app.dataset.testScriptState !== "notRunning") return;
+  const stop = () =>
     requestAnimationFrame(() => requestAnimationFrame(() => { window.took = performance.now() - window.began }));
-  }).observe(app, { attributeFilter: ["data-test-script-state"] });
+  const stopIfIdle = () => { if (app.dataset.testScriptState === "notRunning") stop() };
+  new MutationObserver(stopIfIdle).observe(app, { attributeFilter: ["data-test-script-state"] });
+  const clear = CanvasRenderingContext2D.prototype.clearRect;
+  CanvasRenderingContext2D.prototype.clearRect = function (...area) {
+    if (this.canvas.className === "marks") stopIfIdle();
+    clear.apply(this, area);
+  };
 }"""
 
 

@@ -85,11 +85,11 @@ def masses_of(layout: Layout, name: str) -> tuple[float, ...]:
     return tuple(sorted(named | {pile.value for pile in piles(observed) if pile.is_clear}))
 
 
-def marginal(layout: Layout, name: str, reaching: Sequence[float] = ()) -> pd.DataFrame:
+def marginal(layout: Layout, name: str) -> pd.DataFrame:
     """A numeric variable's histogram, as `Bins.count` gives it. Censored cells make a bar at their limit."""
     column = layout.columns[name]
     observed, masses = column.values[layout.seen(name)], masses_of(layout, name)
-    bins = Bins.of(observed, masses, reaching)
+    bins = Bins.of(observed, masses)
     frame = bins.count(observed)
     if column.censored is None:
         return frame
