@@ -16,7 +16,7 @@ _SHAPES = ["circle", "square", "triangle", "diamond", "cross", "triangle-down"]
 def fitted_chart(table: pd.DataFrame, along: str, by: str | None, quantity: str, is_ratio: bool) -> Spec:
     """`table` has group, x, fitted, ci_low and ci_high. An x of text is drawn level by level."""
     groups, is_line = list(dict.fromkeys(table["group"])), table["x"].dtype.kind == "f"
-    key = {"title": by, "orient": "top", "titleOrient": "left", "labelLimit": 300, "symbolOpacity": 1}
+    key: Spec = {"title": by, "orient": "top", "titleOrient": "left", "labelLimit": 300, "symbolOpacity": 1}
     key |= {"symbolType": "stroke", "symbolSize": 700, "symbolStrokeWidth": 2.5} if is_line else {}
 
     def by_group(looks: list[str] | list[list[int]], has_key: bool = True) -> Spec:

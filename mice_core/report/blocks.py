@@ -59,7 +59,7 @@ class Table:
 
 @dataclass(frozen=True, eq=False)
 class Figure:
-    charts: Sequence[alt.TopLevelMixin]
+    charts: Sequence[alt.TopLevelMixin | style.Spec]
     caption: str
     across: int = 1
     pictures: list[Markup] = field(init=False)
@@ -72,7 +72,7 @@ class Figure:
 Block = Heading | Text | Callout | Facts | Table | Figure
 
 
-def _svg(chart: alt.TopLevelMixin, width: int) -> Markup:
+def _svg(chart: alt.TopLevelMixin | style.Spec, width: int) -> Markup:
     spec = style.spec(chart)
     spec["config"] = spec.get("config", {}) | _PAPER
     if "mark" in spec or "layer" in spec:
