@@ -97,7 +97,8 @@ def test_codes_that_the_analysis_takes_as_categories_are_imputed_as_such(rng):
 
 
 def test_the_alphabet_is_no_order_for_a_scale():
-    assert "which order" in column(["low", "medium", "high"] * 9, kind="ordinal").question
+    assert "which order" in column(["bronze", "silver", "gold"] * 9, kind="ordinal").question
+    assert column(["high", "low", "medium"] * 9, kind="ordinal").levels == ("low", "medium", "high")
     for levels in (("2-5", "6-10", "11+"), ("stage I", "stage II", "stage III"), ("wave 2", "wave 9", "wave 10")):
         scale = column([*levels[::-1]] * 9, kind="ordinal")
         assert (scale.levels, scale.question) == (levels, None)

@@ -12,7 +12,7 @@ from mice_core.advice.advisor import Advisor
 from mice_core.advice.candidates import adaptable, candidates
 from mice_core.advice.support import assuming, with_formulas, with_support
 from mice_core.joint import Layout, compile_joint, default_model
-from mice_core.plan import Plan, as_plan
+from mice_core.plan import Plan, as_plan, reopened
 from mice_core.sampler import Progress
 from mice_core.sampler.chain import one_thread
 
@@ -27,10 +27,14 @@ def suggest(
 
 
 def advised(table: pd.DataFrame, plan: Plan, progress: Progress | None = None) -> Layout:
-    layout = Layout.of(table, plan)
+    formula = plan.analysis.formula if plan.analysis else ""
+    # Places and predictors that were suggested for one analysis can bias another.
+    layout = Layout.of(table, plan if plan.suggested_for in (None, formula) else reopened(plan))
     layout.require_usable()
     with one_thread():
-        return _with_models(_with_places(with_support(with_formulas(table, layout))), progress)
+        layout = _with_models(_with_places(with_support(with_formulas(table, layout))), progress)
+    has_assumed = any(variable.assumed for variable in layout.plan.variables.values())
+    return layout.with_plan(layout.plan.model_copy(update={"suggested_for": formula if has_assumed else None}))
 
 
 def _with_places(layout: Layout) -> Layout:

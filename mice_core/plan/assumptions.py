@@ -17,4 +17,5 @@ def reopened(plan: Plan, *names: str) -> Plan:
         if assumed:
             cleared[name] = dict.fromkeys({*assumed, "reason"} - {*kept}) | {"assumed": kept or None}
     variables = plan.updated({"variables": cleared}).to_dict()["variables"]
-    return Plan.from_dict(plan.to_dict() | {"variables": {name: keys for name, keys in variables.items() if keys}})
+    left = {name: keys for name, keys in variables.items() if keys}
+    return Plan.from_dict(plan.to_dict() | {"variables": left, "suggested_for": plan.suggested_for if names else None})

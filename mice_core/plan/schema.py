@@ -90,6 +90,7 @@ class Plan(_Section):
     variables: dict[str, Variable] = {}
     sensitivity: Sensitivity | None = None
     declined: dict[str, tuple[str, ...]] | None = None  # by column, the kinds of question that were answered with no
+    suggested_for: str | None = None  # the formula for which `suggest` made its assumptions
 
     def variable(self, name: str) -> Variable:
         return self.variables.get(name, _OPEN)
@@ -117,7 +118,8 @@ class Plan(_Section):
         """Whether the two differ only in what has no effect on the imputations."""
 
         def essence(plan: Plan) -> dict[str, Any]:
-            remarks = {"sensitivity": True, "declined": True, "variables": {"__all__": {"assumed", "reason"}}}
+            notes = dict.fromkeys(("sensitivity", "declined", "suggested_for"), True)
+            remarks = notes | {"variables": {"__all__": {"assumed", "reason"}}}
             content = plan.model_dump(exclude=remarks, exclude_none=True)  # type: ignore[arg-type]
             return content | {"variables": {name: keys for name, keys in content["variables"].items() if keys}}
 

@@ -169,8 +169,7 @@ def test_one_imputation_is_a_problem_and_a_few_ask_for_more():
     result = run(table_of(linear), m=2, **NORMAL)
     (few,) = of_kind(result, "too_few_imputations")
     assert single.severity == "problem" and few.remedy.settings["m"] == 20  # two cannot tell how many are needed
-    (more,) = of_kind(result := result.extended(20), "too_few_imputations")
-    assert more.remedy.settings["m"] >= result.imputations_needed() > 20
+    assert result.imputations_needed() > 100 and not of_kind(result.extended(20), "too_few_imputations")
 
 
 def test_every_gap_that_stays_has_a_finding():

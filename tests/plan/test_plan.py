@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import mice_core as mc
+from mice_core import suggest
 from mice_core.plan import Variable
 
 FORMAT_1 = """
@@ -95,3 +96,11 @@ def test_fuzzed_toml_raises_only_input_errors():
         with contextlib.suppress(mc.InputError):
             loaded += isinstance(mc.Plan.from_toml(bytes(damaged)), mc.Plan)
     assert 0 < loaded < 2000
+
+
+def test_a_formula_edited_by_hand_gets_fresh_suggestions():
+    rng = np.random.default_rng(0)
+    x, noise, other = rng.normal(size=(3, 300))
+    table = pd.DataFrame({"x": np.where(noise > 0.5, np.nan, x), "y": x + noise, "w": 2 * x + noise + other})
+    edited = suggest(table, {"analysis": {"formula": "y ~ x"}}).updated({"analysis": {"formula": "w ~ x"}})
+    assert suggest(table, edited.from_toml(edited.to_toml())) == suggest(table, {"analysis": {"formula": "w ~ x"}})
