@@ -23,3 +23,4 @@ for tab, draw in zip(st.tabs(list(parts), key="review tab", on_change="rerun"), 
     if tab.open:
         with tab, widgets.refusals():
             draw()
+takeaway.prepare()

@@ -11,7 +11,9 @@ import jinja2
 from mice_core.charts import style
 from mice_core.files import write_atomically
 from mice_core.report import closing, contrasts, imputation, opening, outcome, variables
+from mice_core.report.blocks import Block
 from mice_core.report.evidence import Evidence
+from mice_core.sampler import Progress
 from mice_core.study import Study
 
 _SECTIONS = {
@@ -27,6 +29,21 @@ _SECTIONS = {
     "Limits": closing.limits,
     "Methods and reproduction": closing.reproduction,
 }
+_OF_THE_RUN = ("Estimates", "Missing values", "Models", "Compatibility", "Convergence", "Observed and imputed")
+
+
+def prepare_report(study: Study, progress: Progress | None = None) -> None:
+    """Work out the slow sections now, so that `report_html` answers at once."""
+    evidence = Evidence(study)
+    for done, title in enumerate(_OF_THE_RUN):
+        if progress:
+            progress(done / len(_OF_THE_RUN), title)
+        _section(evidence, title)
+
+
+def _section(evidence: Evidence, title: str) -> list[Block]:
+    blocks = _SECTIONS[title](evidence)
+    return evidence.once(title, lambda: list(blocks)) if title in _OF_THE_RUN else list(blocks)
 
 
 def report_html(study: Study) -> str:
@@ -38,7 +55,7 @@ def report_html(study: Study) -> str:
         name=study.name,
         byline=f"{date.today():%d %B %Y}".lstrip("0") + " · MICE Workbench · aggregates only",
         colours=style.SEVERITY | {"fine": style.MODEL},
-        sections={title: list(section(evidence)) for title, section in _SECTIONS.items()},
+        sections={title: _section(evidence, title) for title in _SECTIONS},
     )
 
 

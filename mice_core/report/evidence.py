@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 
@@ -11,8 +14,12 @@ from mice_core.compatibility import Assessment, assess
 from mice_core.errors import InputError
 from mice_core.findings import Finding
 from mice_core.report.privacy import FEWEST, Privacy
+from mice_core.result import Result
 from mice_core.study import Study
 from mice_core.study.review import Subject, subjects
+
+T = TypeVar("T")
+_OF_RUNS: WeakKeyDictionary[Result, dict[object, Any]] = WeakKeyDictionary()
 
 
 class Evidence:
@@ -22,6 +29,13 @@ class Evidence:
         # The report describes what was run, so sign-offs are held against that.
         plan = self.result.plan.model_copy(update={"sensitivity": study.plan.sensitivity})
         self.study = replace(study, plan=plan, settings=Study.of(self.result).settings)
+
+    def once(self, key: object, work: Callable[[], T]) -> T:
+        """For work that depends on the imputations alone, so that a report after a new comment need not repeat it."""
+        done = _OF_RUNS.setdefault(self.result, {})
+        if key not in done:
+            done[key] = work()
+        return done[key]
 
     @cached_property
     def subjects(self) -> list[Subject]:
@@ -50,7 +64,7 @@ class Evidence:
     def assessment(self) -> Assessment | str:
         """Or why there is none."""
         try:
-            return assess(self.layout)
+            return self.once(assess, lambda: assess(self.layout))
         except InputError as error:
             return self.privacy.text(str(error))
 

@@ -36,7 +36,7 @@ def downloads() -> None:
     with report_box:
         options = {"type": "primary", "disabled": is_early, "width": "stretch"}
         _download("Report", of_study(report.report_html), "report.html", "text/html", **options)
-        st.caption(_NO_RESULT if is_early else "Safe to send: aggregates and your comments. It takes a few seconds.")
+        st.caption(_NO_RESULT if is_early else "Safe to send: aggregates and your comments. It can take a few seconds.")
     with study_box:
         _download(
             "Study file (holds the data)",
@@ -50,6 +50,13 @@ def downloads() -> None:
         options = {"disabled": is_early, "width": "stretch"}
         _download("Python script", of_study(report.script), "reproduce.py", "text/x-python", **options)
         st.caption(_NO_RESULT if is_early else "Run beside the study file, it gives the same estimates.")
+
+
+def prepare() -> None:
+    """While the visitor reads the page."""
+    study = session.require_table()
+    if study.result:
+        jobs.ahead("Preparing the report", lambda progress: report.prepare_report(study, progress), study.result)
 
 
 def methods() -> None:

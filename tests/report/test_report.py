@@ -1,7 +1,9 @@
+import gc
 import io
 import re
 import subprocess
 import sys
+import weakref
 from dataclasses import replace
 from html.parser import HTMLParser
 
@@ -216,3 +218,14 @@ def test_estimates_in_words_keep_their_signs_and_skip_what_cannot_be_read_alone(
         f"Where group is a rather than b, y is on average {-row.estimate:#.3g} lower "
         f"(95% interval {-row.ci_high:#.3g} to {-row.ci_low:#.3g})."
     ]
+
+
+def test_a_second_report_has_new_comments_and_does_not_keep_its_run_alive():
+    study = run(simple(60))
+    first = report_html(study)
+    assert report_html(study) == first
+    assert "Mind x" in report_html(commented(study, subjects(study, study.result.layout)[0], "A", "Mind x", None))
+    result = weakref.ref(study.result)
+    del study
+    gc.collect()
+    assert result() is None
