@@ -7,7 +7,7 @@ from mice_core.ui import review, session, takeaway, widgets
 widgets.header("Review", "Agree on each decision and finding with your colleagues, then take the work away.")
 session.require_table()
 with widgets.refusals():  # a plan that cannot be run can still be saved and discussed
-    session.require_plan()
+    session.filled()
 session.await_imputing()
 if session.require_table().result:
     session.require_result()

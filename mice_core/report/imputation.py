@@ -10,6 +10,7 @@ from mice_core.charts.joint import joint_picture
 from mice_core.charts.traces import traces
 from mice_core.report.blocks import Block, Callout, Figure, Text
 from mice_core.report.evidence import Evidence
+from mice_core.report.methods import unsettled
 from mice_core.sampler.settling import LARGEST_RHAT
 from mice_core.study.wording import watched_in_words
 from mice_core.words import listing
@@ -47,8 +48,8 @@ def convergence(evidence: Evidence) -> Iterator[Block]:
         if np.isfinite(rhat).any()
         else ""
     )
-    if unsettled := [finding for finding in result.check() if finding.kind == "unsettled_chains"]:
-        yield Callout("problem", "Not settled.", evidence.words(unsettled[0])[0], detail)
+    if doubts := unsettled(result):
+        yield Callout(doubts[0].severity, "Not shown to have settled.", evidence.words(doubts[0])[0], detail)
     else:
         yield Callout(
             "fine",

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from mice_core.errors import InputError
+from mice_core.findings import Finding
 from mice_core.joint import Layout
 from mice_core.models import Model
 from mice_core.report.privacy import FEWEST, Privacy, count
@@ -21,6 +22,7 @@ from mice_core.words import counted, listing, short, written
 _MOST_NAMED = 15
 _NOTABLE = 0.2  # a standardised difference
 _FAULTS = {
+    "unsettled_chains": "slow mixing",
     "spread": "unmodelled variation of the spread",
     "shape": "a poorly fitting distribution",
     "curvature": "unmodelled curvature",
@@ -57,6 +59,11 @@ def methods_paragraph(study: Study) -> str:
 
 def complete_rows(layout: Layout, names: list[str]) -> int:
     return layout.size - int(np.any([np.zeros(layout.size), *map(layout.gaps, names)], axis=0).sum())
+
+
+def unsettled(result: Result) -> list[Finding]:
+    """Why the run is not shown to have converged. A caution is only about variables outside the analysis."""
+    return [found for found in result.check() if found.kind == "unsettled_chains" and found.severity != "caution"]
 
 
 def _named(layout: Layout, names: Iterable[str]) -> str:
@@ -127,8 +134,6 @@ def _assumptions(layout: Layout) -> Iterator[str]:
         yield "Each model of a variable that varies within clusters had a random intercept for the cluster."
     if layout.plan.by:
         yield f"Each level of {layout.plan.by} was imputed separately."
-    if layout.is_multilevel and layout.analysis:
-        yield f"The imputation models had a random intercept for each level of {layout.analysis.plan.cluster}."
     used = {other for name in layout.modelled for term in layout.terms(name)[0] for other in term.names}
     used |= {*layout.modelled, *(other for term in layout.terms(None)[0] for other in term.names)}
     if not layout.analysis:
@@ -201,7 +206,7 @@ def _supports(layout: Layout, privacy: Privacy) -> Iterator[str]:
 def _run(result: Result) -> Iterator[str]:
     yield f"We made {counted(result.m, 'imputation')}, each after {result.iterations} iterations (seed {result.seed})."
     findings = result.check()
-    if any(finding.kind == "unsettled_chains" for finding in findings):
+    if unsettled(result):
         yield "The chains were not shown to have converged."
     else:
         watched = watched_in_words(result.settling)
@@ -215,7 +220,7 @@ def _run(result: Result) -> Iterator[str]:
         _FAULTS.get(kind, kind.replace("_", " "))
         + (f" in {_named(result.layout, dict.fromkeys(filter(None, names)))}" if any(names) else "")
         for kind, names in faults.items()
-        if kind != "unsettled_chains"
+        if kind != "unsettled_chains" or not unsettled(result)
     ]
     yield "Diagnostic checks of the models' fit and of the imputed values " + (
         f"flagged {'; '.join(named)}." if named else "found no fault."

@@ -13,7 +13,7 @@ from mice_core.noticing import missingness
 from mice_core.report.blocks import Block, Callout, Facts, Figure, Heading, Table, Text
 from mice_core.report.descriptive import decimals
 from mice_core.report.evidence import Evidence
-from mice_core.report.methods import complete_rows
+from mice_core.report.methods import complete_rows, unsettled
 from mice_core.report.privacy import FEWEST, count
 from mice_core.study.review import Subject
 from mice_core.study.wording import analysis_in_words
@@ -32,7 +32,7 @@ def verdict(evidence: Evidence) -> Iterator[Block]:
 
     assessment, curve = evidence.assessment, study.current_sensitivity
     states = Counter(subject.state(study) for subject in evidence.subjects)
-    is_settled = not any(finding.kind == "unsettled_chains" for finding in result.check())
+    is_settled = not unsettled(result)
     if curve is None:
         tipping = "Not done, so the results rest on the assumption that values are missing at random."
     elif curve.tipping_points and curve.term not in evidence.thin:
