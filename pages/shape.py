@@ -92,4 +92,3 @@ if shape.step.later:
 widgets.next_step("models")
 for other in jobs.next_to(name, list(states)):
     pilot.panels(glances[other].shape, jobs.ahead)
-pilot.candidates(layout, pilot.advisor(), name, jobs.ahead)
