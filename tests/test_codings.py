@@ -154,11 +154,15 @@ def kinds_found(table, plan):
     return {finding.kind for finding in mc.impute(table, plan, **QUICK).check()}
 
 
-def test_overdispersed_counts_get_sandwich_errors(rng):
+def test_overdispersed_counts_get_robust_errors(rng):
     x = rng.normal(size=400)
     plan, exog = planned("visits ~ x", family="poisson"), sm.add_constant(x)
-    for frailty, errors in [(1, "nonrobust"), (rng.gamma(1, size=400), "HC0")]:
-        table = pd.DataFrame({"x": x, "visits": rng.poisson(np.exp(1 + x / 3) * frailty)})
-        expected = sm.Poisson(table.visits, exog).fit(disp=0, cov_type=errors).bse.to_numpy()
-        assert mc.impute(table, plan, **QUICK).pool().std_error.to_numpy() == pytest.approx(expected, rel=1e-5)
-        assert ("overdispersion" in kinds_found(table, plan)) == (errors == "HC0")
+    table = pd.DataFrame({"x": x, "visits": rng.binomial(15, np.exp(1 + x / 3) / 15)})  # they vary a little less
+    expected = sm.Poisson(table.visits, exog).fit(disp=0).bse
+    assert mc.impute(table, plan, **QUICK).pool().std_error.tolist() == pytest.approx(expected.tolist(), rel=1e-5)
+    assert "overdispersion" not in kinds_found(table, plan)
+    table["visits"] = y = rng.poisson(np.exp(1 + x / 3) * rng.gamma(1, size=400))
+    left_out = [sm.Poisson(np.delete(y, row), np.delete(exog, row, 0)).fit(disp=0).params for row in range(400)]
+    expected = np.sqrt(399 * np.var(left_out, axis=0))
+    assert mc.impute(table, plan, **QUICK).pool().std_error.to_numpy() == pytest.approx(expected, rel=0.01)
+    assert "overdispersion" in kinds_found(table, plan)

@@ -15,6 +15,6 @@ def overdispersion(run: Run) -> Iterator[Finding]:
         if (ratio := run.pool().attrs["dispersion"]) > 1:
             message = (
                 f"The counts vary {ratio:.1f} times as much as a Poisson analysis assumes, "
-                "so its standard errors are robust (sandwich) ones."
+                "so its standard errors are robust (jackknife) ones."
             )
             yield Finding(None, "overdispersion", "note", message, Remedy("Say so with the results."), size=ratio)

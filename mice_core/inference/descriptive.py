@@ -44,12 +44,13 @@ def pooled_means(run: Imputations, name: str, by: str | None, clusters: Array | 
 
 
 def _means(y: Array, weights: Array, group: Array, count: int, clusters: Array | None) -> tuple[Array, Array, Array]:
-    """Each group's mean, its variance by linearisation over rows or clusters, and its degrees of freedom."""
+    """Each group's mean, its variance by the jackknife over rows or clusters, and its degrees of freedom."""
     total = np.bincount(group, weights, count)
     mean = np.bincount(group, weights * y, count) / total
     deviations: Array = weights * (y - mean[group])
     if clusters is not None:
         cells, cell = np.unique(clusters * count + group, return_inverse=True)
-        group, deviations = cells % count, np.bincount(cell, deviations)
+        group, deviations, weights = cells % count, np.bincount(cell, deviations), np.bincount(cell, weights)
     units = np.bincount(group, minlength=count)
-    return mean, np.bincount(group, deviations**2, count) / total**2 * units / (units - 1), units - 1.0
+    steps = deviations / (total[group] - weights)
+    return mean, np.bincount(group, steps**2, count) * (units - 1) / units, units - 1.0

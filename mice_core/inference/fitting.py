@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import lapack
@@ -12,6 +11,7 @@ from scipy.linalg import lapack
 from mice_core.arrays import Array
 from mice_core.errors import InputError
 from mice_core.formula import AnalysisModel, Values
+from mice_core.inference.robust import Influence
 from mice_core.models.cox import RiskSets
 from mice_core.models.solvers import newton, solve
 
@@ -55,13 +55,17 @@ def fit_analysis(analysis: AnalysisModel, values: Values, clusters: Array | None
     _require_full_rank(x, ["Intercept", *(label for term in analysis.terms for label in term.labels)])
     back = np.diag(1 / unit)
     back[0] -= centre / unit
-    dispersion = 1.0
+    count = len(y) if clusters is None else np.unique(clusters).size
+    if count < 2:
+        raise InputError("Cluster-robust errors need at least two clusters.")
+    weights = None if weights is None else weights / weights.mean()
     if analysis.family == "cox":
+        if analysis.plan.cluster in analysis.names:
+            raise InputError("A Cox analysis cannot have its cluster as a term too. Keep one of the two.")
         back, x = back[1:, 1:], x[1:]
-        coefficients, covariance, unsure, df = _cox(x, y, weights, clusters)
+        fit, unsure = _cox(x, y, weights, clusters, count)
     else:
-        fit, dispersion = _generalised_linear(analysis.family, x.T, y, offset, weights, clusters)
-        coefficients, covariance, unsure, df = fit.params, fit.cov_params(), fit.normalized_cov_params, len(y) - len(x)
+        fit, unsure = _generalised_linear(analysis.family, x, y, offset, weights, clusters, count)
     # Under separation some rows' log odds or log rates are left all but undetermined.
     if analysis.family != "linear" and not np.einsum("ij,ij->j", unsure @ x, x).max() < 1e4:
         label = analysis.labels[len(x) - 1 - int(np.nan_to_num(unsure.diagonal()[::-1], nan=np.inf).argmax())]
@@ -69,9 +73,8 @@ def fit_analysis(analysis: AnalysisModel, values: Values, clusters: Array | None
             f"The {analysis.family} analysis has no finite estimate for '{label}', which predicts the outcome "
             "perfectly. Merge its rare levels or leave the term out."
         )
-    if clusters is not None:
-        df = min(df, np.unique(clusters).size - 1)
-    return Estimate(back @ coefficients, back @ covariance @ back.T, max(df, 1), len(y), dispersion)
+    df = max(min(fit.df, count - 1), 1)
+    return replace(fit, coefficients=back @ fit.coefficients, covariance=back @ fit.covariance @ back.T, df=df)
 
 
 def _require_full_rank(x: Array, labels: list[str]) -> None:
@@ -85,29 +88,29 @@ def _require_full_rank(x: Array, labels: list[str]) -> None:
 
 
 def _generalised_linear(
-    family: str, x: Array, y: Array, offset: Array, weights: Array | None, clusters: Array | None
-) -> tuple[Any, float]:
+    family: str, x: Array, y: Array, offset: Array, weights: Array | None, clusters: Array | None, count: int
+) -> tuple[Estimate, Array]:
+    """With the inverse information."""
     from statsmodels.genmod import families
     from statsmodels.genmod.generalized_linear_model import GLM
     from statsmodels.regression.linear_model import OLS, WLS
 
-    errors: dict[str, Any] = {}
-    if clusters is not None:
-        if np.unique(clusters).size < 2:
-            raise InputError("Cluster-robust errors need at least two clusters.")
-        errors = {"cov_type": "cluster", "cov_kwds": {"groups": clusters}}
-    elif weights is not None:  # sampling weights are not precisions, so only a sandwich gives right errors
-        errors = {"cov_type": "HC1"}
     with warnings.catch_warnings(action="ignore"):  # separation is refused by name, above
         if family == "linear":
-            fit = (OLS(y, x, hasconst=True) if weights is None else WLS(y, x, weights, hasconst=True)).fit(**errors)
+            fit = (OLS(y, x.T, hasconst=True) if weights is None else WLS(y, x.T, weights, hasconst=True)).fit()
         else:
             distribution = families.Binomial() if family == "logistic" else families.Poisson()
-            scaled = None if weights is None else weights / weights.mean()
-            fit = GLM(y, x, distribution, offset=offset, var_weights=scaled).fit(**errors)
-            if family == "poisson" and not errors and (dispersion := _overdispersion(y, fit.mu, fit.df_resid)) > 1:
-                return fit.model.fit(fit.params, cov_type="HC0"), dispersion
-    return fit, 1.0
+            fit = GLM(y, x.T, distribution, offset=offset, var_weights=weights).fit()
+    dispersion = _overdispersion(y, fit.mu, fit.df_resid) if family == "poisson" else 1.0
+    covariance = fit.cov_params()
+    # Sampling weights are not precisions, so they need robust errors too.
+    if clusters is not None or weights is not None or dispersion > 1:
+        mean, weights = fit.fittedvalues, np.ones(len(y)) if weights is None else weights
+        roots = x * np.sqrt(weights * (1 if family == "linear" else distribution.variance(mean)))
+        slopes, scores = np.append(0, fit.params[1:]), x * (weights * (y - mean))
+        total = Influence(slopes, covariance, roots @ roots.T, roots, scores).jackknife(clusters)
+        covariance = total * (count - 1) / count
+    return Estimate(fit.params, covariance, len(y) - len(x), len(y), dispersion), fit.normalized_cov_params
 
 
 def _overdispersion(y: Array, mean: Array, df: float) -> float:
@@ -116,14 +119,11 @@ def _overdispersion(y: Array, mean: Array, df: float) -> float:
     return float(np.sum((y - mean) ** 2 / mean) / df) if is_beyond_chance else 1.0
 
 
-def _cox(x: Array, y: Array, weights: Array | None, clusters: Array | None) -> tuple[Array, Array, Array, float]:
-    """Coefficients, their covariance, the inverse information, and df.
-
-    With Efron's ties, as in R. Fitted here, because statsmodels loops over the event times in Python.
-    """
+def _cox(x: Array, y: Array, weights: Array | None, clusters: Array | None, count: int) -> tuple[Estimate, Array]:
+    """Efron's ties, as in R. Fitted here, because statsmodels loops over the event times in Python."""
     if not (y > 0).any():
         raise InputError("The Cox analysis has no events.")
-    sets = RiskSets(y, None if weights is None else weights / weights.mean())
+    sets = RiskSets(y, weights)
     x = x[:, sets.order]
     objective, coefficients = sets.objective(x), np.zeros(len(x))
     with np.errstate(all="ignore"):
@@ -134,8 +134,8 @@ def _cox(x: Array, y: Array, weights: Array | None, clusters: Array | None) -> t
                 break
     covariance = inverse = solve(posterior.root, np.eye(len(x)))
     if clusters is not None or weights is not None:
-        totals = sets.scores(x, coefficients)
-        if clusters is not None:
-            totals = np.array([np.bincount(clusters[sets.order], score) for score in totals])
-        covariance = inverse @ totals @ totals.T @ inverse
-    return coefficients, covariance, inverse, len(sets.events) - len(x)
+        scores, roots = sets.shares(x, coefficients)
+        labels = None if clusters is None else clusters[sets.order]
+        total = Influence(coefficients, inverse, posterior.root @ posterior.root.T, roots, scores).jackknife(labels)
+        covariance = total * count / (count - 1)  # the baseline hazard takes the leverage of an intercept
+    return Estimate(coefficients, covariance, len(sets.events) - len(x), len(y)), inverse

@@ -82,7 +82,9 @@ def d1_test(analysis: AnalysisModel, fits: Sequence[Estimate]) -> pd.DataFrame:
         precision, mean = np.linalg.pinv(within), estimates.mean(axis=0)
         increase = max((1 + 1 / m) * np.trace(np.atleast_2d(np.cov(estimates.T)) @ precision) / k, 1e-12)
         statistic = mean @ precision @ mean / (k * (1 + increase))
-        df = _d1_df(k, m, increase, complete_df)
+        # A covariance from few clusters is itself rough, as in Hotelling's T², and from too few it is singular.
+        left = complete_df - (k - 1) * bool(analysis.plan.cluster)
+        statistic, df = (statistic * left / complete_df, _d1_df(k, m, increase, left)) if left > 0 else (np.nan, np.nan)
         rows[term.text] = {"statistic": statistic, "df1": k, "df2": df, "p_value": special.fdtrc(k, df, statistic)}
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("term")
 

@@ -50,15 +50,17 @@ class RiskSets:
             exposure[self.events] -= np.bincount(self.tie, self.already_gone * values)[self.tie]
         return exposure
 
-    def scores(self, x: Array, coefficients: Array) -> Array:
-        """Each row's share of the gradient (Lin and Wei 1989), for robust errors."""
+    def shares(self, x: Array, coefficients: Array) -> tuple[Array, Array]:
+        """For robust errors: each row's share of the gradient (Lin and Wei 1989), and a root of its information."""
         risk = self.weights * np.exp(coefficients @ x)
         at_risk = self.sums(risk)
         hazard, centres = self.event_weights / at_risk, self.sums(x * risk) / at_risk
-        scores = risk * (np.array([self.exposure(centre * hazard) for centre in centres]) - x * self.exposure(hazard))
+        exposure = self.exposure(hazard)
+        scores = risk * (np.array([self.exposure(centre * hazard) for centre in centres]) - x * exposure)
+        roots = scores / np.sqrt(np.maximum(risk * exposure, 1e-300))
         tied_centres = np.add.reduceat(centres, self.starts, axis=1) / np.bincount(self.tie)
         scores[:, self.events] += self.weights[self.events] * (x[:, self.events] - tied_centres[:, self.tie])
-        return scores
+        return scores, roots
 
     def objective(self, x: Array) -> Objective:
         """The log partial likelihood for `x`, whose rows are in `order`."""

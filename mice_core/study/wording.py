@@ -43,10 +43,10 @@ def analysis_in_words(layout: Layout) -> str:
     stated = layout.analysis.plan
     extras = [
         *([f"sampling weights {stated.weights}"] if stated.weights else []),
-        *([f"standard errors robust to clustering by {stated.cluster}"] if stated.cluster else []),
+        *([f"jackknife standard errors robust to clustering by {stated.cluster}"] if stated.cluster else []),
     ]
     if layout.analysis.family == "poisson" and not extras:
-        extras = ["sandwich standard errors if a score test showed overdispersion"]
+        extras = ["jackknife standard errors if a score test showed overdispersion"]
     regression = f"{REGRESSIONS[layout.analysis.family]} regression {stated.formula}"
     return regression + (f", with {listing(extras)}" if extras else "")
 

@@ -65,13 +65,11 @@ def test_pooling_combines_statsmodels_fits(result):
 
 
 def references(t):
-    exog, clustered = sm.add_constant(t[["x", "z"]]), {"cov_type": "cluster", "cov_kwds": {"groups": t.site}}
+    exog = sm.add_constant(t[["x", "z"]])
     yield {"formula": "ill ~ x + z", "family": "logistic"}, sm.Logit(t.ill, exog).fit(disp=0)
     poisson = sm.Poisson(t.visits, exog, exposure=t.years).fit(disp=0)
     yield {"formula": "visits ~ x + z + offset(log(years))", "family": "poisson"}, poisson
     yield {"formula": "Surv(time, died) ~ x + z"}, sm.PHReg(t.time, t[["x", "z"]], t.died, ties="efron").fit()
-    yield {"formula": "y ~ x + z", "cluster": "site"}, sm.OLS(t.y, exog).fit(**clustered)
-    yield {"formula": "y ~ x + z", "weights": "years"}, sm.WLS(t.y, exog, t.years).fit(cov_type="HC1")
 
 
 def test_each_family_matches_statsmodels(full):
@@ -81,6 +79,56 @@ def test_each_family_matches_statsmodels(full):
         assert pooled.std_error.to_numpy() == pytest.approx(np.asarray(reference.bse), rel=1e-4), analysis
         if "ratio" in pooled:
             assert pooled.ratio_low.to_numpy() == pytest.approx(np.exp(pooled.ci_low.to_numpy()))
+
+
+@pytest.mark.parametrize(
+    ("analysis", "tolerance"),
+    [
+        ({"formula": "y ~ x + z", "cluster": "centre"}, 1e-6),
+        ({"formula": "y ~ x + z", "weights": "years"}, 1e-6),
+        ({"formula": "y ~ x + z", "weights": "years", "cluster": "centre"}, 1e-6),
+        # For the others, one Newton step stands in for each fit.
+        ({"formula": "ill ~ x + z", "family": "logistic", "cluster": "centre"}, 0.05),
+        ({"formula": "visits ~ x + z", "family": "poisson", "weights": "years"}, 0.02),
+    ],
+)
+def test_robust_errors_match_leaving_out_each_cluster_or_row(full, analysis, tolerance):
+    table = full[:150].assign(centre=full.site.clip(lower=5))  # one is six times as large as the others
+    family = {"logistic": sm.families.Binomial(), "poisson": sm.families.Poisson()}.get(analysis.get("family"))
+    y, exog = table[analysis["formula"].split()[0]].to_numpy(), sm.add_constant(table[["x", "z"]].to_numpy())
+    weights = table.years.to_numpy() ** ("weights" in analysis)
+    units = table.centre.to_numpy() if "cluster" in analysis else np.arange(len(table))
+
+    def fitted(rows):
+        return sm.GLM(y[rows], exog[rows], family, var_weights=weights[rows]).fit().params
+
+    steps = np.array([fitted(units != unit) for unit in np.unique(units)]) - fitted(units >= 0)
+    pooled = mc.impute(table, {"analysis": analysis}, m=2, iterations=1).pool()
+    assert pooled.estimate.to_numpy() == pytest.approx(fitted(units >= 0), rel=1e-5)
+    expected = np.sqrt((len(steps) - 1) * np.mean(steps**2, axis=0))
+    assert pooled.std_error.to_numpy() == pytest.approx(expected, rel=tolerance)
+
+
+def test_a_term_that_one_cluster_determines_is_never_significant(full):
+    table = full[:80].assign(site=full.site.astype(str))
+    pooled = mc.impute(table, {"analysis": {"formula": "y ~ x + site", "cluster": "site"}}, m=2, iterations=1).pool()
+    slopes = [smf.ols("y ~ x + site", table[table.site != site]).fit().params.x for site in table.site.unique()]
+    assert pooled.std_error.x == pytest.approx(np.sqrt(7 * np.mean((slopes - pooled.estimate.x) ** 2)), rel=1e-5)
+    assert (pooled.p_value.filter(like="site") > 0.2).all()
+    assert (pooled.std_error / smf.ols("y ~ x + site", table).fit().bse).filter(like="site").min() > 0.95
+
+
+def test_a_joint_test_from_few_clusters_keeps_its_level():
+    rng, site = np.random.default_rng(3), np.repeat(np.arange(8), 40)
+    table = pd.DataFrame({"site": site, "g": rng.choice(list("abcde"), 320), "y": rng.normal(size=320)})
+    layout = Layout.of(table, mc.Plan.from_dict({"analysis": {"formula": "y ~ g", "cluster": "site"}}))
+
+    def p_value(clusters):
+        fit = inference.fit_analysis(layout.analysis, layout.values | {"y": rng.normal(size=320)}, clusters)
+        return inference.d1_test(layout.analysis, [fit] * 5).p_value.g
+
+    assert 0.02 < np.mean([p_value(site) < 0.05 for _ in range(400)]) < 0.08
+    assert np.isnan(p_value(site // 2))
 
 
 def test_weighted_cox_maximises_the_weighted_partial_likelihood_and_matches_the_jackknife(full):
@@ -97,8 +145,8 @@ def test_weighted_cox_maximises_the_weighted_partial_likelihood_and_matches_the_
     plan = {"analysis": {"formula": "Surv(time, died) ~ x", "weights": "w"}}
     pooled = mc.impute(table, plan, m=2, iterations=1).pool().loc["x"]
     assert pooled.estimate == pytest.approx(estimate(w), rel=1e-6)
-    nudged = [estimate(w * (1 + 1e-3 * (np.arange(N) == row))) for row in range(N)]
-    assert pooled.std_error == pytest.approx(np.sqrt(N * np.var(nudged)) / 1e-3, rel=0.01)
+    left_out = [estimate(w * np.where(np.arange(N) == row, 1e-12, 1)) for row in range(N)]
+    assert pooled.std_error == pytest.approx(np.sqrt((N - 1) * np.var(left_out)), rel=0.02)  # by one Newton step
 
 
 def test_clustered_cox_errors_match_the_jackknife(full):
