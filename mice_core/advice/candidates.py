@@ -62,12 +62,10 @@ def candidates(layout: Layout, name: str) -> list[Candidate]:
         if not inner:
             options.append(({"model": key}, _MASS_COST))
 
-    listed = []
+    listed, fitted = [], [seen & rows for rows in layout.groups.values()]
     for keys, complexity in options:
         model = model_for(column, variable.model_copy(update=keys))
-        refusal = next(
-            filter(None, (model.refusal(column.values[seen & rows]) for rows in layout.groups.values())), None
-        )
+        refusal = next(filter(None, (model.refusal(column.values[rows]) for rows in fitted if rows.any())), None)
         objection = None if refusal else model.objection(observed)
         if clear and column.kind == "continuous" and not model.is_composite:
             objection = objection or f"it would smooth away the pile of values at {clear[0]:g}"

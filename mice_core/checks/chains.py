@@ -42,8 +42,8 @@ def unsettled(run: Run) -> Iterator[Finding]:
         yield Finding(None, "unsettled_chains", "note", message, remedy)
     elif names := _unsettled_aside(run):
         message = (
-            f"The analysis has settled, but the chains still disagree on the mean of {listing(names)}. "
-            "That matters only for a further analysis or a description."
+            f"The analysis's coefficients have settled, but the chains still disagree on the mean of {listing(names)}. "
+            "That matters for a further analysis or a description."
         )
         yield Finding(names[0], "unsettled_chains", "caution", message, remedy, size=0.1)
 

@@ -94,6 +94,7 @@ def _log_kept(distribution: Distribution | None) -> Array | float:
 def extrapolation(refit: Refit, step: Step) -> Iterator[Finding]:
     layout, name, values = refit.layout, step.own.name, refit.space.values
     seen, gaps = refit.seen_rows(step.own), step.rows[~layout.columns[step.own.name].is_censored[step.rows]]
+    gaps = gaps[layout.first_rows[gaps]] if step.own.is_by_cluster else gaps
     if len(seen) < _FEWEST_FOR_A_RANGE or not gaps.size:
         return
     found: list[tuple[float, str | None, str]] = []

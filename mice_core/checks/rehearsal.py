@@ -77,6 +77,8 @@ def _hidden(run: Run, rng: Generator) -> dict[str, Array]:
         if luck is None:
             leaders.append((gaps, luck := rng.random(layout.size)))
         hidden[name] = recorded & (luck < chance)
+        if layout.clusters is not None and layout.is_drawn_by_cluster(name):
+            hidden[name] = np.isin(layout.clusters, layout.clusters[hidden[name] & layout.first_rows])
     return hidden
 
 

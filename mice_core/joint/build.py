@@ -19,6 +19,7 @@ from mice_core.joint.variables import model_of
 from mice_core.models import FAMILIES, Model
 
 _ROWS_TO_WARM_UP_ON = 10  # for each column of a model
+_FEW_ROWS = 0.05  # a share of gaps that hardly moves an estimate, however they are filled
 
 
 def compile_joint(layout: Layout) -> Joint:
@@ -32,21 +33,30 @@ class _Builder:
         self.known, self.rules = constraints.known_and_rules(layout)
         self.repairs: list[Finding] = []
         self.terms_of = {name: self._allowed_terms(name) for name in layout.modelled}
+        if layout.analysis and layout.analysis.plan.compatible and layout.outcome_cannot_weigh:
+            message = "The outcome has one value for each cluster, so ordinary chained equations are used."
+            remedy = Remedy("To impute compatibly, give the table one row for each cluster.")
+            self.repairs.append(Finding(None, "repair", "note", message, remedy))
         if layout.models_response_itself:
             self.terms_of[RESPONSE] = layout.terms(None)[0]
         self.watched = layout.bound(list(layout.analysis.formula.predictors)) if layout.analysis else ()
         used = (*self.watched, *(term for terms in self.terms_of.values() for term in terms))
         self.terms = tuple({key_of(term): term for term in used}.values())
         self.spans = spans_of(self.terms)
+        # Where groups cut through clusters, a cluster's own value still has one model and one draw.
+        are_cut = layout.plan.by is not None and layout.plan.by not in layout.cluster_wide
+        self.across_groups = [name for name in layout.incomplete if are_cut and layout.is_drawn_by_cluster(name)]
         self.free_columns = count(1 + sum(map(len, self.spans.values())))
         self.guards = list(constraints.guards(layout, self.terms, self.rules))
         self.ties = list(constraints.ties(layout))
 
     def joint(self) -> Joint:
         layout, everywhere = self.layout, np.ones(self.layout.size, bool)
-        by_group = {
+        first = next(iter(layout.groups))
+        shared = {name: self._own_factor(name, first, everywhere, self.terms_of[name]) for name in self.across_groups}
+        self.by_group = by_group = {
             group: {
-                name: self._with_effects(self._own_factor(name, group, rows, terms))
+                name: shared.get(name) or self._with_effects(self._own_factor(name, group, rows, terms))
                 for name, terms in self.terms_of.items()
             }
             for group, rows in layout.groups.items()
@@ -62,7 +72,18 @@ class _Builder:
         return Joint(self.known, self.terms, factors, steps, rules, analysis, repairs, layout.clusters)
 
     def _with_effects(self, factor: Factor) -> Factor:
-        if not self.layout.is_multilevel or factor.key in self.layout.cluster_wide:
+        layout = self.layout
+        if layout.clusters is None or not layout.is_multilevel or factor.name in layout.cluster_wide:
+            return factor
+        if factor.key != RESPONSE and np.bincount(layout.clusters[layout.seen(factor.name)]).max() < 2:
+            # Nothing tells the variation between clusters from that within them.
+            has_value = np.isin(layout.clusters, layout.clusters[layout.seen(factor.name)])
+            is_analysed = factor.name in (*layout.covariates, *layout.outcomes)
+            if is_analysed and np.mean(has_value & layout.gaps(factor.name)) > _FEW_ROWS:
+                raise InputError(
+                    f"'{factor.name}' is recorded at most once in each cluster. If it describes the whole cluster, "
+                    "copy it to the cluster's other rows. If not, analyse only the rows that were meant to have it."
+                )
             return factor
         return replace(factor, columns=np.append(factor.columns, next(self.free_columns)), has_effects=True)
 
@@ -122,7 +143,8 @@ class _Builder:
             # Cells that a later factor informs tell about the model too; otherwise the gaps drop out of the fit.
             first_rows = seen if column.censored is None else seen | (column.is_censored & in_group)
             rows = seen | (layout.gaps(name) & in_group) if self._weighing(name) else first_rows
-            rows = rows & layout.first_rows if layout.is_drawn_by_cluster(name) else rows
+            if layout.is_drawn_by_cluster(name):
+                rows, first_rows = rows & layout.first_rows, first_rows & layout.first_rows
         if name == RESPONSE or layout.stage(name):
             complete = first_rows.copy()
             for other in {other for term in terms for other in term.names}:
@@ -137,7 +159,7 @@ class _Builder:
     def _steps(self, group: str | None, factors: dict[str, Factor]) -> Iterator[Step]:
         layout, in_group = self.layout, self.layout.groups[group]
         for name in layout.incomplete:
-            free = layout.gaps(name) & in_group
+            free = layout.gaps(name) & (group == factors[name].group if name in self.across_groups else in_group)
             for total, partner, rows in self.ties:
                 if name in layout.sources((total,)):
                     tied, free = free & rows, free & ~rows
@@ -153,10 +175,11 @@ class _Builder:
         names = (own.name, tie.partner.name) if tie else (own.name,)
         changed = self._changed(*names)
         rows = np.flatnonzero(cells)
+        weighing = self.by_group.values() if own.name in self.across_groups else [factors]
         step = Step(
             own=own,
             rows=own.left_out if np.array_equal(rows, own.left_out) else rows,
-            later=tuple(factors[name] for name in self._weighing(*names)),
+            later=tuple(found[name] for found in weighing for name in self._weighing(*names)),
             rules=tuple(rule for rule in self.rules if not (changed | {own.key}).isdisjoint(rule.formula.names)),
             guards=tuple(g for g in self.guards if not changed.isdisjoint(g.condition.names) and g.rows[rows].any()),
             terms=tuple(term for term in self.terms if not changed.isdisjoint(term.names)),

@@ -44,7 +44,7 @@ class Layout:
         columns = encode(table, with_implied_kinds(plan, table))
         derived, conditions, order = relations(plan, columns)
         clusters = clusters_of(table, plan, columns)
-        wide = {} if clusters is None else cluster_wide(plan, columns, clusters)
+        wide = {} if clusters is None else cluster_wide(columns, conditions, order, clusters)
         columns = with_determined_cells(plan, columns | wide, derived, conditions)
         analysis = AnalysisModel.of(plan.analysis, columns) if plan.analysis else None
         # Clusters need no effects if each has one row, or its own term or models.
@@ -124,7 +124,7 @@ class Layout:
         return observed & (self.applies(name) == 1) if name in self.conditions else observed
 
     def is_drawn_by_cluster(self, name: str) -> bool:
-        return name in self.cluster_wide and name not in self.derived and bool(self.columns[name].missing.any())
+        return name in self.cluster_wide and name not in self.derived and bool(self.gaps(name).any())
 
     @cached_property
     def first_rows(self) -> Array:
@@ -175,9 +175,17 @@ class Layout:
                 changed[name] = None
         return [name for name in changed if name not in names]
 
-    @property
+    @cached_property
     def is_compatible(self) -> bool:
-        return self.analysis is not None and self.analysis.plan.compatible
+        return self.analysis is not None and self.analysis.plan.compatible and not self.outcome_cannot_weigh
+
+    @property
+    def outcome_cannot_weigh(self) -> bool:
+        """An outcome of the whole cluster would count once for each row, so the rows are imputed given it instead."""
+        others = (name for name in self.usable if name not in self.outcomes)
+        return any(name in self.cluster_wide for name in self.outcomes) and any(
+            self.gaps(name).any() for name in others
+        )
 
     @cached_property
     def covariates(self) -> list[str]:
@@ -200,7 +208,8 @@ class Layout:
             return "derived"
         if name in self.covariates or name in self.outcomes:
             return "covariate" if name in self.covariates else "outcome"
-        return self.plan.variable(name).role or "before_outcome"
+        role = self.plan.variable(name).role
+        return "before_outcome" if not role or (role == "after_outcome" and name in self.cluster_wide) else role
 
     def placed(self, place: str) -> list[str]:
         return [name for name in self.auxiliaries if self.place(name) == place]

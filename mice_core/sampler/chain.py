@@ -15,6 +15,7 @@ from mice_core.joint import Factor, Joint, Shift, Step
 from mice_core.models import Fit
 from mice_core.sampler.conditional import Conditional
 from mice_core.sampler.start import starting_values
+from mice_core.sampler.unseen import move_unseen_clusters
 from mice_core.sampler.workspace import Around, Workspace
 
 # For its first sweeps a chain fits each model on observed rows only, which forgets the random start much sooner.
@@ -81,7 +82,10 @@ def _conditional(
             if factor.has_effects:
                 space.draw_effects(factor, rng, warming_up)
             fits[factor] = space.fit(factor, rng, warming_up)
-    return Conditional(space, step, step.rows, fits)
+    conditional = Conditional(space, step, step.rows, fits)
+    if step.own.has_effects and step.later and not warming_up:
+        move_unseen_clusters(conditional, rng)
+    return conditional
 
 
 def _write(conditional: Conditional, values: Array) -> None:

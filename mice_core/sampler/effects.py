@@ -32,7 +32,7 @@ class Effects:
     clusters: Array  # of every row, also those that the design leaves out
     context: list[int]  # columns of the design's matrix
 
-    def started(self, rng: Generator) -> Array:
+    def started(self, rng: Generator) -> tuple[Array, Array]:
         """For a design with no effects yet: a draw at the moment estimate of their standard deviation."""
         rest = self.design.predict(self.fit.coefficients)
         location, sizes = np.eye(len(rest))[0], self._sums(np.ones(len(self.y)))
@@ -42,10 +42,10 @@ class Effects:
         totals = self._sums(slopes)
         variance = (totals @ totals - slopes @ slopes) / (np.mean(slopes**2) ** 2 * (sizes @ (sizes - 1)))
         loadings = location * np.sqrt(np.nan_to_num(max(variance, 0), posinf=0))
-        return self._drawn(rest, loadings, rng.standard_normal(len(sizes)), rng)
+        return self._drawn(rest, loadings, rng.standard_normal(len(sizes)), rng), np.zeros(len(sizes))
 
-    def redrawn(self, current: Array, rng: Generator) -> Array:
-        """The model's parameters must be drawn afresh after this."""
+    def redrawn(self, current: Array, rng: Generator) -> tuple[Array, Array]:
+        """New effects and their prior means. The parameters must be drawn afresh after this."""
         loadings, (shared, context) = self.fit.coefficients[:, -1], self._of_clusters
         root = cholesky(context.T @ context + np.eye(context.shape[1]))
         slopes = Posterior(solve(root, current @ context), root).draw(rng)
@@ -55,10 +55,10 @@ class Effects:
         # The coefficients can make up for the effects' scale, and for any part that cluster-wide columns explain.
         # Gibbs steps would take long to move those, so they are drawn from the prior (Liu and Wu 1999).
         if (df := len(apart) - shared.shape[1]) <= len(loadings):
-            return centre + apart
+            return centre + apart, centre
         apart -= shared @ (apart @ shared)
         scale = np.sqrt(rng.chisquare(df + len(slopes) - len(loadings)) / (apart @ apart + slopes @ slopes))
-        return scale * (centre + apart) + shared @ rng.standard_normal(shared.shape[1])
+        return scale * (centre + apart) + shared @ rng.standard_normal(shared.shape[1]), scale * centre
 
     @cached_property
     def _labels(self) -> Array:

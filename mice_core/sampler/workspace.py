@@ -83,7 +83,7 @@ class Workspace:
             if term.is_plain and term.factors[0].basis is None and term.factors[0].inner.operation == "column"
         }
         self._kept: dict[int, tuple[Array, Array]] = {}
-        self._effects: dict[Factor, Array] = {}
+        self.effects: dict[Factor, tuple[Array, Array]] = {}  # of the clusters, and their prior means
         for factor in joint.multilevel * _FIRST_DRAWS_OF_EFFECTS:
             self.draw_effects(factor, rng := rng or np.random.default_rng([0, *b"effects"]), warming_up)
 
@@ -169,14 +169,16 @@ class Workspace:
     @np.errstate(all="ignore")
     def draw_effects(self, factor: Factor, rng: Generator, warming_up: bool = False) -> None:
         """Matching has no density, so its clusters take the effects of a normal model."""
-        clusters, position = self.joint.clusters, factor.columns[-1]
-        assert clusters is not None
+        assert self.joint.clusters is not None
         design, y = self.sample(factor, warming_up)
-        source = rng if factor in self._effects else None
+        source = rng if factor in self.effects else None
         fit = self.fit(factor, source, warming_up) if factor.model.has_density else Normal().fit(design, y, source)
-        effects = Effects(design, y, fit, clusters, self.joint.context(factor))
-        self._effects[factor] = effects.redrawn(self._effects[factor], rng) if source else effects.started(rng)
-        self.matrix[position] = self._effects[factor][clusters]
+        effects = Effects(design, y, fit, self.joint.clusters, self.joint.context(factor))
+        self.set_effects(factor, *(effects.redrawn(self.effects[factor][0], rng) if source else effects.started(rng)))
+
+    def set_effects(self, factor: Factor, effects: Array, centres: Array) -> None:
+        self.effects[factor], position = (effects, centres), factor.columns[-1]
+        self.matrix[position] = effects[self.joint.clusters]
         self.gram[position] = self.gram[:, position] = self.matrix @ self.matrix[position]
         self._block = None
 

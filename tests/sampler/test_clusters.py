@@ -5,6 +5,7 @@ import statsmodels.formula.api as smf
 from scipy.special import expit
 
 import mice_core as mc
+from mice_core.checks import rehearse
 from mice_core.compatibility import assess
 from mice_core.models import Design, Fit
 from mice_core.models.categorical import Bernoulli
@@ -101,3 +102,51 @@ def test_a_clustered_study_goes_through_every_step(full, tmp_path):
     result.save(tmp_path / "study.mice")
     longer = Study.load(tmp_path / "study.mice").result.extended(iterations=12, workers=1)
     assert longer.digest == result.extended(iterations=12, workers=1).digest
+
+
+def slope(table, formula, term, m=5, **variables):
+    return mc.impute(table, planned(formula, **variables), m=m, iterations=20, workers=1).pool().estimate[term]
+
+
+def visits(seed):
+    rng = np.random.default_rng(seed)
+    return rng, pd.DataFrame({"site": np.repeat(np.arange(300), 4), "time": np.tile(np.arange(4), 300)})
+
+
+def test_a_covariate_that_hardly_varies_within_clusters_is_not_flattened():
+    rng, full = visits(0)
+    full["age"] = rng.normal(50, 10, 300)[full.site] + full.time + rng.normal(size=1200) / 10
+    full["y"] = full.age / 10 + 0.7 * rng.normal(size=300)[full.site] + 0.6 * rng.normal(size=1200)
+    table = full.assign(age=full.age.mask(full.site % 3 == 0))
+    expected = smf.ols("y ~ time + age", full).fit().params.age
+    assert slope(table, "y ~ time + age", "age", age={"model": "normal"}) == pytest.approx(expected, rel=0.08)
+
+
+def test_an_outcome_of_the_whole_cluster_counts_once():
+    rng, full = visits(1)
+    full["x"] = rng.normal(size=1200)
+    full["y"] = (full.groupby("site").x.mean() + 0.3 * rng.normal(size=300)).to_numpy()[full.site]
+    table = full.assign(x=full.x.mask(rng.random(1200) < 0.5))
+    assert slope(table, "y ~ x", "x", 10) == pytest.approx(smf.ols("y ~ x", full).fit().params.x, abs=0.035)
+
+
+def test_a_cluster_has_one_value_below_a_limit_and_across_groups():
+    rng, full = visits(2)
+    full["c"] = rng.lognormal(size=300)[full.site]
+    full["y"] = np.log(full.c) + rng.normal(size=1200)
+    table = full.assign(c=full.c.clip(lower=0.7).mask(full.site % 4 == 0), late=full.time > 1)
+    plan = planned("y ~ log(c)", c={"detection_limit": 0.7, "model": "lognormal"}) | {"by": "late"}
+    completed = mc.impute(table, plan, m=1, iterations=3).completed(0)
+    assert (completed.groupby("site").c.nunique() == 1).all()
+    assert (completed.c[table.c == 0.7] < 0.7).all()
+
+
+def test_a_value_written_once_for_each_cluster_is_refused(full):
+    with pytest.raises(mc.InputError, match="at most once in each cluster"):
+        mc.impute(full.assign(z=full.z.where(full.index % SIZE == 0)), planned())
+
+
+def test_a_rehearsal_hides_whole_clusters(full):
+    table = full.assign(z=full.z.mask(full.site % 4 == 0))
+    hidden = rehearse(mc.impute(table, planned(z={"model": "normal"}), m=2, iterations=2), workers=1).variables.hidden
+    assert hidden.iloc[0] > 0 == hidden.iloc[0] % SIZE
