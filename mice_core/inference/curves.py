@@ -16,6 +16,7 @@ from mice_core.formula import AnalysisModel
 from mice_core.inference.fitting import Estimate
 from mice_core.inference.pooling import rubin
 from mice_core.joint import Layout
+from mice_core.joint.relations import as_value
 from mice_core.words import listing, number
 
 _POINTS = 60
@@ -77,17 +78,20 @@ def fitted_curve(
             raise InputError(f"The analysis has no variable '{name}' to vary.{did_you_mean(name, free)}")
     if along == by:
         raise InputError(f"A curve along '{along}' cannot be split by it too.")
-    grids = [(value, _grid(columns[along], rows)) for value, rows in _groups(layout, by)]
+    grids = [(value, _grid(columns[along], rows & (layout.applies(along) == 1))) for value, rows in _groups(layout, by)]
     x = np.concatenate([np.empty(0), *(grid for _, grid in grids)])
     if not x.size:
         raise InputError(f"Too few values of '{along}' are observed to draw a curve.")
     groups = np.concatenate([np.full(len(grid), value) for value, grid in grids])
 
-    typical = {name: _typical(layout, name) for name in analysis.formula.covariate_names}
     varied = {along: x} | ({by: groups} if by else {})
-    design, offset = _design(layout, analysis, typical, varied)
+    is_asked = np.all([layout.applies(name) == 1 for name in varied], axis=0)
+    typical = {name: _typical(layout, name, is_asked) for name in analysis.formula.covariate_names}
+    values = _values(layout, typical, varied)
+    design, offset = _design(analysis, values)
     if analysis.family == "cox":  # with no intercept, only contrasts have a meaning
-        design = (design - _design(layout, analysis, typical, {along: np.array([typical[along]])})[0])[:, 1:]
+        reference_values = _values(layout, typical, {along: np.array([typical[along]])})
+        design = (design - _design(analysis, reference_values)[0])[:, 1:]
     estimates = np.array([design @ fit.coefficients + offset for fit in fits])
     variances = np.array([np.einsum("ij,ij->i", design @ fit.covariance, design) for fit in fits])
     pooled = rubin(estimates, variances, min(fit.df for fit in fits))
@@ -102,6 +106,7 @@ def fitted_curve(
     )
     written = {name: _written(columns[name], value) for name, value in typical.items()}
     held = {name: text for name, text in written.items() if name not in varied and (name in free or analysis.offsets)}
+    held |= {name: f"{held[name]} where it applies" for name in held.keys() & layout.conditions.keys()}
     reference = {name: written[name] for name in varied if analysis.family == "cox"}
     return FittedCurve(along, by, table.dropna(), _quantity(analysis), held, reference)
 
@@ -116,8 +121,10 @@ def _is_category(column: Column) -> bool:
     return column.has_text_levels or column.kind in ("binary", "nominal")
 
 
-def _typical(layout: Layout, name: str) -> float:
-    observed = layout.values[name][layout.seen(name)]
+def _typical(layout: Layout, name: str, rows: Array) -> float:
+    """Among `rows`, if it is seen in any."""
+    seen = layout.seen(name)
+    observed = layout.values[name][seen & rows if (seen & rows).any() else seen]
     if _is_category(layout.columns[name]):
         return float(np.bincount(observed.astype(int)).argmax())
     return float(np.quantile(observed, 0.5, method="lower"))
@@ -143,14 +150,25 @@ def _grid(column: Column, rows: Array) -> Array:
     return np.linspace(observed[beyond], observed[-1 - beyond], _POINTS) if len(observed) > 2 * beyond else np.empty(0)
 
 
-def _design(
-    layout: Layout, analysis: AnalysisModel, typical: dict[str, float], varied: dict[str, Array]
-) -> tuple[Array, Array]:
+def _values(layout: Layout, typical: dict[str, float], varied: dict[str, Array]) -> dict[str, Array]:
+    """Derived variables follow their sources. A skipped one takes its `otherwise`; with none there is no prediction."""
     size = len(next(iter(varied.values())))
     values = {name: np.full(size, value) for name, value in typical.items()} | varied
-    for name, formula in layout.derived.items():
-        if name in values and {*formula.names} <= values.keys():
-            values[name] = formula(values)
+    for name in filter(values.__contains__, layout.order):
+        computed = layout.derived.get(name) or layout.conditions.get(name)
+        if computed is None or not {*computed.names} <= values.keys():
+            continue
+        if name in layout.derived:
+            values[name] = computed(values)
+        else:
+            otherwise = layout.plan.variable(name).otherwise
+            filler = np.nan if otherwise is None else as_value(layout.columns[name], otherwise)
+            values[name] = np.where(computed(values) == 1, values[name], np.nan if name in varied else filler)
+    return values
+
+
+def _design(analysis: AnalysisModel, values: dict[str, Array]) -> tuple[Array, Array]:
+    size = len(next(iter(values.values())))
     columns = [np.ones(size), *(column for term in analysis.terms for column in term(values))]
     return np.array(columns).T, sum((offset(values) for offset in analysis.offsets), np.zeros(size))
 

@@ -81,3 +81,15 @@ def test_curves_and_interactions_are_drawn_within_the_observed_values(table):
     assert result.curve("sex", by="x").table["x"].tolist() == ["f", "m"] * 3
     with pytest.raises(mc.InputError, match="no variable 'linear'"):
         result.curve("linear")
+
+
+def test_a_skipped_variable_follows_its_gate():
+    rng = np.random.default_rng(1)
+    smokes = rng.binomial(1, 0.4, 300)
+    table = pd.DataFrame({"smokes": smokes, "daily": smokes * rng.gamma(9, size=300)})
+    table["y"] = table.daily / 5 + rng.normal(size=300)
+    skipped = {"daily": {"only_if": "smokes == 1", "otherwise": 0}}
+    plan = {"analysis": {"formula": "y ~ smokes + daily"}, "variables": skipped}
+    result = mc.impute(table.assign(daily=table.daily.where(smokes == 1)), plan, m=2, iterations=1)
+    assert result.curve("smokes").table.fitted.iloc[0] == pytest.approx(table.y[smokes == 0].mean())
+    assert result.curve("daily").held == {"smokes": "1"}
