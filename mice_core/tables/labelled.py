@@ -37,6 +37,12 @@ def read_statistical(data: bytes, options: Options) -> Reading:
     most = min(MAX_ROWS, MAX_CELLS // max(about.number_columns, 1))  # not every file states its rows
     raw, about = read(io.BytesIO(data), encoding=options.encoding, row_limit=most + 1, dates_as_pandas_datetime=True)
     check_shape(*raw.shape)
+    if times := [
+        name for name, values in raw.items() if values.dtype == object and types.infer_dtype(values) == "time"
+    ]:
+        # As times of day, durations would wrap at 24 hours.
+        again = {"usecols": times, "disable_datetime_conversion": True}
+        raw[times] = read(io.BytesIO(data), encoding=options.encoding, **again)[0][times]
 
     value_labels = about.variable_value_labels
     if options.catalog is not None:
@@ -48,7 +54,7 @@ def read_statistical(data: bytes, options: Options) -> Reading:
             1
         ].missing_ranges
 
-    notes: list[str] = []
+    notes = [f"'{name}' is a time, and is read as the number that the file holds." for name in times]
     columns = {}
     for name, values in raw.items():
         if format == "xport" and values.dtype.kind == "f":

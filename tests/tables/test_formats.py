@@ -186,3 +186,8 @@ def test_a_value_merged_over_rows_belongs_to_each():
         sheet.write_column(1, 1, [1, 2, 3])
         sheet.merge_range(1, 0, 2, 0, "Placebo")
     assert read_table(buffer)["arm"].fillna("").tolist() == ["Placebo", "Placebo", ""]
+
+
+def test_a_duration_does_not_wrap_at_a_day(tmp_path):
+    pyreadstat.write_sav(pd.DataFrame({"t": [60.0, 90_000.0]}), tmp_path / "a.sav", variable_format={"t": "TIME8"})
+    assert read_table(tmp_path / "a.sav").t.tolist() == [60, 90_000]
