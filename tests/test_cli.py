@@ -1,5 +1,7 @@
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -114,3 +116,12 @@ def test_only_a_host_flag_opens_the_server():
     flags = server_flags(app_parser().parse_args(["--host", "0.0.0.0", "--allow-host", "class.example"]))
     assert "--server.allowedHosts=class.example" in flags
     assert "--server.allowedHosts=*" not in flags
+
+
+def test_streamlit_knows_every_option_that_the_app_sets():
+    """It ignores an unknown one, and some of them keep the app from contacting other hosts."""
+    from streamlit import config
+
+    sections = tomllib.loads((Path(__file__).parents[1] / ".streamlit/config.toml").read_text())
+    keys = pd.json_normalize(sections).columns
+    assert "logger.hideWelcomeMessage" in keys and set(keys) <= config.get_config_options().keys()
