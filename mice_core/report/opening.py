@@ -104,7 +104,7 @@ def missing_values(evidence: Evidence) -> Iterator[Block]:
     cells = found.cells[found.cells["rows"] >= FEWEST]
     pictures = [charts.shares(found.columns.head(_MOST_DRAWN))]
     pictures += [charts.patterns(cells, drawn[:_MOST_DRAWN])] if len(cells) else []  # type: ignore[list-item]
-    caption = "Gaps in each variable, and their commonest patterns (orange is missing)."
+    caption = f"Gaps in each variable{', and their commonest patterns (orange is missing)' * bool(len(cells))}."
     yield Figure(pictures, caption + f" The {_MOST_DRAWN} with most gaps are drawn." * (len(drawn) > _MOST_DRAWN), 2)
     yield from _who_is_incomplete(evidence)
 

@@ -76,7 +76,7 @@ def test_a_room_asks_its_passphrase_and_keeps_visitors_apart(visit, data, tmp_pa
         first.upload(data)
         first.click("Yes")
         first.click("Accept suggestions and impute")
-        assert "No analysis was planned" in first.text
+        assert "This table (CSV)" in first.text  # with no analysis, Results opens on the pooled means
 
         second.open("data")
         enter(second, "Passphrase", "open up")
