@@ -22,6 +22,7 @@ from mice_core.ui.text import literal
 
 _ACROSS = 3
 _MOST_CARDS = 9
+_POSSIBLE = 5e-7  # a smaller share of impossible draws is rounding
 
 
 class Candidates:
@@ -38,11 +39,12 @@ class Candidates:
         self.cards(*self.opening(model_for(column, variable).label))
 
     def opening(self, in_use: str) -> list[str]:
-        """The model in use, the suggestion, its nearest rival and the plainest model."""
+        """The model in use, the suggestion, its nearest rival and the plainest model that draws impossible values."""
         losses, drawn = self.table["loss"], self.drawn
         rivals = losses.dropna().sort_values().index
         first = list(dict.fromkeys(label for label in (in_use, *drawn[:1], *rivals) if label in drawn))
-        last = [label for label in losses.index[losses.isna()] if label in drawn and label not in first[: _ACROSS - 1]]
+        astray = losses.index[losses.isna() & (self.table["impossible"] >= _POSSIBLE)]
+        last = [label for label in astray if label not in first[: _ACROSS - 1]]
         return [*first[: _ACROSS - bool(last)], *last[:1]]
 
     def _cards(self, *labels: str) -> dict[str, Spec]:
@@ -70,7 +72,7 @@ def side_by_side(shown: Candidates, in_use: str, use: Callable[[Any], None]) -> 
                 st.markdown(f"**{literal(label)}**")
                 widgets.chart(charts[label], label, downloads=False)
                 share = row["impossible"]
-                is_possible = share < 5e-7
+                is_possible = share < _POSSIBLE
                 words = "No impossible draws" if is_possible else f"{_percent(share)} of draws impossible"
                 st.markdown(
                     f"{widgets.badge('fine' if is_possible else 'problem', words)}  \n{literal(row['verdict'])}"

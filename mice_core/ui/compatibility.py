@@ -99,7 +99,7 @@ def _places(assessment: Assessment) -> None:
         place=table["place"].map(PLACES), chosen=table["is_suggested"].map({True: "Suggestion", False: "You"})
     )
     st.data_editor(
-        shown[["variable", "place", "chosen", "adds"]],
+        shown[["variable", "place", "chosen", "adds"]].dropna(axis=1, how="all"),
         key=key,
         on_change=widgets.guarded(move),
         hide_index=True,
