@@ -61,7 +61,9 @@ class Logistic(Model):
         if start is None:
             start = intercepts([design.width], [np.log(((against < 0).sum() + 0.5) / ((against > 0).sum() + 0.5))])
         posterior = fit_indices(design, terms, [WEAK], [design.width], start, rng is not None)
-        return Fit(posterior.draw(rng)[None], lambda indices: Bernoulli(indices[0], outcomes), certain, posterior.mode)
+        events = int(np.count_nonzero(against < 0))
+        coefficients = posterior.draw_given(min(events, len(y) - events) / design.width, rng)
+        return Fit(coefficients[None], lambda indices: Bernoulli(indices[0], outcomes), certain, posterior.mode)
 
 
 class Multinomial(Model):
@@ -91,7 +93,7 @@ class Multinomial(Model):
             counts = is_seen.sum(axis=1) + 0.5
             start = intercepts(widths, np.log(counts[1:] / counts[0]))
         posterior = fit_indices(design, terms, [WEAK] * len(widths), widths, start, rng is not None)
-        coefficients = posterior.draw(rng).reshape(len(widths), -1)
+        coefficients = posterior.draw_given(is_seen.sum(axis=1).min() / design.width, rng).reshape(len(widths), -1)
         return Fit(coefficients, lambda indices: Categories(indices, outcomes), certain, posterior.mode)
 
     def objection(self, y: Array) -> str | None:

@@ -89,7 +89,7 @@ class Poisson(Model):
         if start is None:
             start = intercepts([design.width], [math.log(k.mean() + 0.5 / len(k))])
         posterior = fit_indices(design, terms, [WEAK], [design.width], start, rng is not None)
-        return self._fit(posterior.draw(rng), math.inf, posterior.mode)
+        return self._fit(posterior.draw_given(np.count_nonzero(k) / design.width, rng), math.inf, posterior.mode)
 
     def _fit(self, coefficients: Array, size: float, mode: Array) -> Fit:
         lowest = self.lowest
@@ -126,7 +126,7 @@ class NegativeBinomial(Poisson):
         if start is None:
             start = intercepts(widths, [math.log(k.mean() + 0.5 / len(k)), 1.0])
         posterior = fit_indices(design, terms, (WEAK, 2.0), widths, start, rng is not None)
-        theta = posterior.draw(rng)
+        theta = posterior.draw_given(np.count_nonzero(k) / design.width, rng)
         # Nearly Poisson data bound the size from below only; in its reciprocal the likelihood is close to normal.
         shift = theta[-1] - posterior.mode[-1]
         return self._fit(theta[:-1], math.exp(posterior.mode[-1]) / max(abs(1 - shift), 1e-3), posterior.mode)

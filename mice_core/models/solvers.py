@@ -14,6 +14,7 @@ from mice_core.arrays import Array, Generator
 from mice_core.models.design import Design
 
 WEAK = 1 / 2.5**2  # prior precision of an effect, in standard deviations or log odds
+_FEW_CASES, _RESAMPLED = 5, 32
 
 # Parameters -> log likelihood, its gradient, and a function that gives the information.
 Objective = Callable[[Array], tuple[float, Array, Callable[[], Array]]]
@@ -33,6 +34,25 @@ class Posterior:
 
     def draw(self, rng: Generator | None) -> Array:
         return self.mode if rng is None else self.mode + self.deviation(rng)
+
+
+@dataclass(frozen=True, eq=False)
+class Approximation(Posterior):
+    """The normal distribution at a posterior's mode."""
+
+    log_posterior: Callable[[Array], float]
+
+    def draw_given(self, cases_each: float, rng: Generator | None) -> Array:
+        """With few cases for each coefficient, some normal draws would make a rare outcome common.
+
+        Then one of several is chosen, by its importance under the exact posterior.
+        """
+        if rng is None or cases_each >= _FEW_CASES:
+            return self.draw(rng)
+        deviations = np.array([self.deviation(rng) for _ in range(_RESAMPLED)])
+        weights = [self.log_posterior(self.mode + deviation) for deviation in deviations]
+        weights += np.sum((deviations @ self.root) ** 2, axis=1) / 2 + rng.gumbel(size=_RESAMPLED)
+        return self.mode + deviations[np.fmax(weights, -np.inf).argmax()]
 
 
 def cholesky(precision: Array) -> Array:
@@ -84,7 +104,7 @@ def residual_products(design: Design, responses: Array, weights: Array | None) -
     return weighted @ responses.T - cross.T @ solve(cholesky(gram + WEAK * design.prior), cross)
 
 
-def newton(objective: Objective, start: Array, prior: Array, for_draw: bool) -> Posterior:
+def newton(objective: Objective, start: Array, prior: Array, for_draw: bool) -> Approximation:
     """Climb to the mode, halving any step that overshoots. `prior` is the precision of a normal prior about zero.
 
     The decrement is the squared length of the next step in standard errors. Once it is under a half, that step
@@ -110,7 +130,8 @@ def newton(objective: Objective, start: Array, prior: Array, for_draw: bool) -> 
             break
     if root is None or not math.isfinite(decrement):
         raise FloatingPointError("the likelihood is not finite")
-    return Posterior(theta + step if decrement < tolerance else theta, root)
+    mode = theta + step if decrement < tolerance else theta
+    return Approximation(mode, root, lambda at: objective(at)[0] - at @ prior @ at / 2)
 
 
 def fit_indices(
@@ -120,7 +141,7 @@ def fit_indices(
     widths: Sequence[int],
     start: Array,
     for_draw: bool,
-) -> Posterior:
+) -> Approximation:
     """Newton's method for a likelihood of several indices. One of width 1 is a constant: the intercept alone."""
     edges = [0, *accumulate(widths)]
     spans = [slice(a, b) for a, b in zip(edges, edges[1:])]

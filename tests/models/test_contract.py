@@ -118,3 +118,25 @@ def test_matching_shares_tied_donors_among_recipients():
     drawn = MODELS["pmm"]().fit(Design.of(group), y, rng).at(Design.of(np.ones(2000))).sample(rng, (2000,))
     assert np.isin(drawn, y[200:]).all()
     assert np.unique(drawn).size > 190
+
+
+def test_few_events_do_not_become_common_in_some_draws():
+    """The reference is a long random walk on the exact posterior."""
+    rng = np.random.default_rng(0)
+    design = Design.of(*rng.normal(size=(8, 120)))
+    y = np.argsort(np.argsort(design.x[1] + 2 * rng.logistic(size=120))) >= 114
+
+    def log_posterior(theta):
+        index = np.einsum("cp,pn->cn", theta, design.x)
+        prior = np.einsum("cp,pq,cq->c", theta, design.prior, theta) / 2.5**2 / 2
+        return (y * index - np.logaddexp(0, index)).sum(axis=1) - prior
+
+    walk = np.zeros((300, 9))
+    for _ in range(800):
+        proposed = walk + 0.3 * rng.normal(size=walk.shape)
+        walk = np.where(
+            (log_posterior(proposed) - log_posterior(walk) > -rng.exponential(size=300))[:, None], proposed, walk
+        )
+    drawn = np.array([MODELS["logistic"]().fit(design, y * 1.0, rng).coefficients[0] for _ in range(300)])
+    ours, exact = (np.quantile((1 / (1 + np.exp(-t @ design.x))).mean(axis=1), [0.5, 0.95]) for t in (drawn, walk))
+    assert ours == pytest.approx(exact, rel=0.2)
