@@ -137,6 +137,8 @@ def test_what_cannot_be_shown_is_unknown(rng):
     assert assessed(table, "y ~ x", False, x="pmm").verdict.label == "unknown"
     assert assess(layout_of(table, {})).verdict.label == "unknown"
     assert assess(layout_of(table, {"analysis": {"formula": "y ~ x"}, "by": "g"})).verdict.label == "unknown"
+    by_a_term = {"analysis": {"formula": "y ~ x + g"}, "by": "g", "variables": {"x": {"model": "normal"}}}
+    assert assess(layout_of(table, by_a_term)).verdict.label == "compatible by construction"
 
 
 def test_an_analysis_without_gaps_needs_nothing(rng):
