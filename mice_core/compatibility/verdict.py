@@ -51,12 +51,12 @@ def judge(layout: Layout, joint: Joint, parts: pd.DataFrame, pairs: pd.DataFrame
         is_shown = (parts[parts["variable"].isin(analysed)]["status"] != NOT_SHOWN).all()
         if is_shown and layout.plan.by in layout.covariates and _outcome_model_is_analysis(layout, joint, []):
             reason = (
-                f"Within each level of {layout.plan.by}, the outcome's model has the planned analysis's link and terms. "
+                f"Within each level of {layout.plan.by}, the outcome's model has the analysis's link and terms. "
                 "The analysis is the special case in which the levels share their other coefficients."
             )
             return Verdict("compatible by construction", reason)
         reason = (
-            f"Every term of the analysis is represented, but each level of {layout.plan.by} has a joint model of its own. "
+            f"Every term of the analysis is represented, but each level of {layout.plan.by} has its own joint model. "
             "What those imply together is not worked out."
         )
         return Verdict("unknown", reason)
