@@ -9,18 +9,14 @@ chart is painted.
 import argparse
 import statistics
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 from playwright.sync_api import Page
 
 import mice_core as mc
-from benchmarks import workloads
 from benchmarks.app import Tab, launch_chromium, serving
 from benchmarks.common import add_names, environment, markdown, positive, python_versions, verdict
-from mice_core import examples
+from benchmarks.studies import STUDIES
 from mice_core.study import Study
 from mice_core.ui.navigation import PAGES
 
@@ -38,19 +34,7 @@ _STOPWATCH = """() => {
     clear.apply(this, area);
   };
 }"""
-
-
-def _simulated(rows: int, columns: int) -> tuple[pd.DataFrame, mc.Plan]:
-    table = workloads.continuous(np.random.default_rng(0), rows, columns)
-    return table, mc.Plan.from_dict({"analysis": {"formula": "c0 ~ c1 + c2 + c3"}})
-
-
-# Each with its goal for the median redraw, in seconds.
-TABLES: dict[str, tuple[Callable[[], tuple[pd.DataFrame, mc.Plan]], float]] = {
-    "example": (lambda: (examples.nhanes(), examples.nhanes_plan()), 0.3),
-    "rows": (lambda: _simulated(100_000, 20), 1.0),
-    "columns": (lambda: _simulated(3_000, 100), 1.0),
-}
+_GOALS = {"example": 0.3, "rows": 1.0, "columns": 1.0}  # for the median redraw, in seconds
 
 
 def change_a_control(page: Page, title: str, turn: int) -> str:
@@ -95,7 +79,7 @@ def time_page(tab: Tab, title: str, goal: float, turns: int) -> dict[str, str]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    add_names(parser, TABLES)
+    add_names(parser, STUDIES)
     parser.add_argument("--pages", nargs="+", choices=list(PAGES), default=list(PAGES))
     parser.add_argument("--turns", type=positive, default=5, help="changes of control on each page")
     parser.add_argument("-m", type=positive, default=20)
@@ -103,7 +87,7 @@ def main() -> int:
     args = parser.parse_args()
     rows = []
     for name in args.names:
-        make, goal = TABLES[name]
+        make, goal = STUDIES[name], _GOALS[name]
         with tempfile.TemporaryDirectory() as folder:
             study = Path(folder, "study.mice")
             Study.of(mc.impute(*make(), m=args.m, iterations=args.iterations), name).save(study)
