@@ -17,7 +17,7 @@ from mice_core.ui.text import code, listed, literal
 
 # The overview has room for a reason's gist, found by these words. The whole is shown for the variable picked.
 _GISTS = {
-    "was clearly worse)": "A simpler model was clearly worse",
+    "was clearly worse": "A simpler model was clearly worse",
     "was not clearly worse": "No richer model was clearly better",
     "too few to compare": "Too few values to compare models",
     "the one model": "The one model that suits it",

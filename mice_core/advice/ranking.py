@@ -29,15 +29,14 @@ class Ranking:
     def reason(self) -> str:
         simpler = [c for c, loss in self.losses.items() if loss.is_clear and c.complexity <= self.chosen.complexity]
         if len(self.losses) > 1:
-            why = f"the simplest of {len(self.losses)} models that respect its support"
-            why += " that was not clearly worse on held-out rows"
-            why += f" ({simpler[0].model.label} was clearly worse)" if simpler else ""
+            why = f"the simplest of {len(self.losses)} suitable models that was not clearly worse on held-out rows"
         elif self.rows < FEWEST_TO_COMPARE:
             why = f"the simplest model that respects its support, as {self.rows} values are too few to compare others"
         else:
             why = "the one model that suits its kind and support"
         additions = f"; its mean needed {' and '.join(self.mean.additions)}" if self.mean.additions else ""
-        return f"{self.chosen.model.label} is {why}{additions}."
+        beaten = f" {simpler[0].model.label} was clearly worse." if simpler else ""
+        return f"{self.chosen.model.label} is {why}{additions}.{beaten}"
 
 
 def rank(trial: Trial, listed: list[Candidate], plain: MeanFunction, may_bend: bool) -> Ranking:

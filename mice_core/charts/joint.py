@@ -68,7 +68,9 @@ def joint_picture(variables: pd.DataFrame, is_staged: bool = True) -> alt.TopLev
         alt.Chart(frames).mark_text(align="left", dx=8, dy=15, color=MUTED, fontSize=12).encode(x, y, text="text:N"),
         alt.Chart(chips).mark_rect(cornerRadius=4).encode(color=colour, tooltip=tooltip, **extent),
         alt.Chart(chips)
-        .mark_text(align="left", dx=6, dy=10, baseline="middle", color="black", fontSize=12)
+        .mark_text(
+            align="left", dx=6, dy=10, baseline="middle", color="black", fontSize=12, limit={"expr": "width / 8.4"}
+        )
         .encode(x, y, text="text:N", tooltip=tooltip),
         alt.Chart(lines).mark_rule(color=MUTED, strokeWidth=1.5).encode(**extent),
         alt.Chart(heads)

@@ -108,9 +108,9 @@ def _without_conflict(
         return Verdict("compatible by derivation", reason)
     if implied.at_most < NEGLIGIBLE:
         reason = (
-            f"Numerically: in {implied.rows:,} rows drawn from the joint model, no curve or interaction that was "
-            f"tried moves the {'richer model' if richer else 'planned analysis'}'s prediction by more than "
-            f"{implied.at_most:.2f} {implied.unit}.{richer or ''}"
+            f"The models keep the analysis's form: in {implied.rows:,} rows drawn from them, no curve or interaction "
+            f"that was tried moves the {'richer model' if richer else 'planned analysis'}'s prediction by "
+            f"more than {implied.at_most:.2f} {implied.unit}.{richer or ''}"
         )
         return Verdict("compatible by derivation", reason)
     term = implied.departures["term"].iloc[0]

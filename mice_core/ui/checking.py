@@ -21,6 +21,7 @@ from mice_core.findings import Finding
 from mice_core.noticing import notice
 from mice_core.result import Result
 from mice_core.ui import jobs, navigation, session, widgets
+from mice_core.ui.questions import decline
 from mice_core.ui.text import code, literal
 from mice_core.words import counted, listing
 
@@ -54,7 +55,7 @@ def verdict(result: Result, findings: list[Finding]) -> None:
     problems, cautions, questions = _sorted_out(result, findings)
     about = dict.fromkeys(code(f.variable) if f.variable else f.kind.replace("_", " ") for f in problems or cautions)
     where = f": {listing(about, 4)}"
-    rest = f" Findings also has {counted(len(questions), 'open question')} about the table." * bool(questions)
+    rest = f" The table also raises {counted(len(questions), 'open question')}." * bool(questions)
     if problems:
         if len(problems) > 1:
             widgets.verdict("problem", f"**{len(problems)} problems** to mend before you go on{where}.")
@@ -83,7 +84,7 @@ def all_findings(result: Result, findings: list[Finding]) -> None:
     _with_charts(result, serious, "finding", opened=1)
     if questions:
         st.subheader("Open questions about the table", anchor=False)
-        widgets.findings(questions, "question", most=4, impute=True)
+        widgets.findings(questions, "question", most=4, impute=True, decline=decline)
     if notes:
         folded = st.expander(counted(len(notes), "note"), not serious, key="notes", on_change="rerun")
         if folded.open:

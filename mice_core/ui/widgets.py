@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     import altair as alt
     import pandas as pd
 
+Decline = Callable[[Finding], None]
 _LOOKS: dict[str, tuple[Any, Literal["red", "yellow", "gray", "green"], str]] = {
     "problem": (st.error, "red", ":material/error:"),
     "caution": (st.warning, "yellow", ":material/warning:"),
@@ -88,8 +89,8 @@ def _own(key: str, value: Any) -> Any:
     return dict(value) if key == "datasets" else deepcopy(value)
 
 
-def finding(found: Finding, key: str, impute: bool = False) -> None:
-    """A finding with its remedy. With `impute`, the remedy's button also starts a new run."""
+def finding(found: Finding, key: str, impute: bool = False, decline: Decline | None = None) -> None:
+    """A finding with its remedy. With `impute`, the remedy's button also starts a new run. A question has a No too."""
     with st.container(border=True, horizontal=True, wrap=False, vertical_alignment="center"):
         with st.container(gap="xsmall"):
             about = code(found.variable) if found.variable and found.variable not in found.message else ""
@@ -99,18 +100,22 @@ def finding(found: Finding, key: str, impute: bool = False) -> None:
         if found.remedy.changes or found.remedy.settings:
             label = "Apply and impute" if impute else "Apply"
             st.button(label, key=f"remedy {key}", on_click=guarded(_apply), args=(found.remedy, impute))
+        if decline:
+            st.button("No", key=f"no {key}", on_click=guarded(decline), args=(found,))
 
 
-def findings(found: Sequence[Finding], key: str, most: int = 3, impute: bool = False) -> None:
+def findings(
+    found: Sequence[Finding], key: str, most: int = 3, impute: bool = False, decline: Decline | None = None
+) -> None:
     """The first few findings, with the rest folded away."""
     for position, one in enumerate(found[:most]):
-        finding(one, f"{key} {position}", impute)
+        finding(one, f"{key} {position}", impute, decline)
     if len(found) > most:
         rest = st.expander(counted(len(found) - most, "more finding"), key=f"more {key}", on_change="rerun")
         if rest.open:
             with rest:
                 for position, one in enumerate(found[most:], most):
-                    finding(one, f"{key} {position}", impute)
+                    finding(one, f"{key} {position}", impute, decline)
 
 
 def _apply(remedy: Remedy, impute: bool) -> None:

@@ -50,3 +50,12 @@ def test_a_rehearsal_starts_at_a_click(open_page, study):
 def test_a_table_without_gaps_says_so(open_page, study):
     app = open_page("check", Study.of(mc.impute(study.table.dropna(), m=2)))
     assert not app.exception and "no gaps" in app.info[0].value
+
+
+def test_an_open_question_can_be_answered_with_no(open_page, study):
+    table = study.table.assign(b=study.table.a.clip(upper=study.table.a.quantile(0.8)).mask(study.table.index % 5 == 0))
+    asked = Study.of(mc.impute(table, study.plan, m=2, iterations=2, workers=1))
+    assert "top_code" in {finding.kind for finding in asked.result.check()}
+    answered = press(viewing(open_page("check", asked), "Findings"), "No", "Findings").session_state["visitor"].study
+    assert "top_code" not in {finding.kind for finding in answered.result.check()}
+    assert not answered.is_out_of_date
