@@ -1,5 +1,6 @@
 """The Check page."""
 
+import numpy as np
 import pytest
 
 import mice_core as mc
@@ -53,7 +54,9 @@ def test_a_table_without_gaps_says_so(open_page, study):
 
 
 def test_an_open_question_can_be_answered_with_no(open_page, study):
-    table = study.table.assign(b=study.table.a.clip(upper=study.table.a.quantile(0.8)).mask(study.table.index % 5 == 0))
+    capped = np.random.default_rng(0).normal(10, 2, len(study.table)).clip(max=12)
+    capped[::5] = np.nan
+    table = study.table.assign(capped=capped)
     asked = Study.of(mc.impute(table, study.plan, m=2, iterations=2, workers=1))
     assert "top_code" in {finding.kind for finding in asked.result.check()}
     answered = press(viewing(open_page("check", asked), "Findings"), "No", "Findings").session_state["visitor"].study
