@@ -185,7 +185,7 @@ def test_row_names_of_write_table():
         ("a,b\n1,2\n", {"encoding": "klingon"}, "klingon"),
         ("a,b\n1,2\n", {"header_row": 9}, "Row 9"),
         ("a,b\n1,2\n", {"delimeter": ";"}, "Did you mean 'delimiter'"),
-        (gzip.compress(CLEAN.encode())[:40], {}, "damaged"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:40], {}, "damaged"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(content, options, cause):
