@@ -57,7 +57,12 @@ class Advisor:
         layout = self.layout
         if layout.plan.variable(name).predictors is not None or (layout.is_compatible and name in layout.outcomes):
             return False
-        return sum(map(layout.width, layout.may_predict(name))) > max(layout.seen(name).sum() / 2, 1)
+        most = max(np.count_nonzero(layout.seen(name)) / 2, 1)
+        return self._full_width > most and sum(map(layout.width, layout.may_predict(name))) > most
+
+    @cached_property
+    def _full_width(self) -> int:
+        return sum(map(self.layout.width, self.layout.usable))
 
     def mean(self, name: str) -> MeanFunction:
         """The terms that the plan lists, or else the screen's choice of columns."""

@@ -42,9 +42,13 @@ class Design:
         chosen = self.matrix.take(self.columns, axis=0)
         return chosen if self.rows is None else chosen.take(self.rows, axis=1)
 
-    @cached_property
+    @property
     def gram(self) -> Array:
-        return self.x @ self.x.T if self.known_gram is None else self.known_gram
+        return self._gram if self.known_gram is None else self.known_gram
+
+    @cached_property
+    def _gram(self) -> Array:
+        return self.x @ self.x.T
 
     @property
     def _uses_whole_matrix(self) -> bool:

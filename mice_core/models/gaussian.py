@@ -39,12 +39,12 @@ class Regression:
         cls, design: Design, t: Array, bounds: tuple[Bound, Bound], varies: bool, rng: Generator | None, start: Any
     ) -> Regression:
         squares = LeastSquares.of(design, t)
-        mean, sd = squares.draw(None)
-        is_truncated = _bounds_matter(design, mean, sd, bounds)
+        is_truncated = _bounds_matter(design, squares, bounds)
         if not (is_truncated or varies):
             mean, sd = squares.draw(rng)
             return cls(mean[None], Spread(math.log(sd), math.log(sd)))
 
+        mean, sd = squares.draw(None)
         centre, unit, p = t.mean(), t.std(), design.width
         widths = (p, p if varies else 1)
         if start is None:
@@ -66,10 +66,11 @@ class Regression:
         return cls(spread.stack(theta[:p], theta[p:]), spread, posterior.mode)
 
 
-def _bounds_matter(design: Design, mean: Array, sd: float, bounds: tuple[Bound, Bound]) -> bool:
+def _bounds_matter(design: Design, squares: LeastSquares, bounds: tuple[Bound, Bound]) -> bool:
     """Whether ignoring the bounds would move the fit by a tenth of a standard error."""
     if all(isinstance(bound, float) and math.isinf(bound) for bound in bounds):
         return False
+    mean, sd = squares.draw(None)
     fitted = design.predict(mean)
     distance = np.clip(np.minimum(fitted - bounds[0], bounds[1] - fitted) / sd, 0, 10)
     return bool((1 + distance) @ np.exp(-0.5 * distance * distance) > 0.25 * math.sqrt(len(fitted)))
@@ -128,7 +129,7 @@ class OnAScale(Model):
             weights = None
         scale = self.scale_for(design, y, weights, rng)
         forward = (lambda values: values) if scale is IDENTITY else scale.forward
-        lower, upper = (float(forward(np.asarray(bound))) for bound in self.bounds)
+        lower, upper = map(float, self.bounds if scale is IDENTITY else map(forward, map(np.asarray, self.bounds)))
         bounds: tuple[Bound, Bound] = (lower, upper)
         if design.limits is not None:
             bounds = (np.maximum(lower, forward(design.limits[0])), np.minimum(upper, forward(design.limits[1])))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cache
@@ -90,7 +91,7 @@ def _conditional(
 
 def _write(conditional: Conditional, values: Array) -> None:
     space, step = conditional.space, conditional.step
-    if not np.isfinite(values @ values):
+    if not math.isfinite(values @ values):
         is_stuck = ~np.isfinite(values * values)
         # Bounds or a total can leave a cell one value, which no continuous draw hits.
         only = np.full(len(values), np.nan)
@@ -107,8 +108,10 @@ def _write(conditional: Conditional, values: Array) -> None:
                 f"No possible value of '{step.own.name}' was found for row {step.rows[np.isnan(values)][0] + 1}. "
                 "Its bounds or its model conflict with the rest of that row, or the model has too little data."
             )
-    around = conditional.with_partner(values, step.rows)
-    space.write(step, {key: around[key] for key in (step.own.key, *([step.tie.partner.key] if step.tie else []))})
+    drawn = {step.own.key: values}
+    if step.tie:
+        drawn[step.tie.partner.key] = conditional.with_partner(values, step.rows)[step.tie.partner.key]
+    space.write(step, drawn)
 
 
 def _shifted_update(

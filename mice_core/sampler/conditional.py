@@ -22,6 +22,7 @@ _ROWS_ON_A_GRID = 250  # at once, so that it stays in the processor's cache
 class _Likelihood:
     """A later factor as a function of candidates. Only the terms that they change are computed again."""
 
+    @np.errstate(all="ignore")
     def __init__(self, space: Workspace, step: Step, rows: Array, factor: Factor, fit: Fit) -> None:
         self.fit, self.row_bounds = fit, factor.row_bounds
         changing = {key_of(term) for term in step.terms}
@@ -66,11 +67,9 @@ class Conditional:
 
     def __init__(self, space: Workspace, step: Step, rows: Array, fits: Mapping[Factor, Fit]) -> None:
         self.space, self.step, self.rows, self.fit = space, step, rows, fits[step.own]
-        self.everyone = np.arange(len(rows))
         self.indices = space.indices(step.own, self.fit, rows)
-        with np.errstate(all="ignore"):
-            self.likelihoods = [_Likelihood(space, step, rows, factor, fits[factor]) for factor in step.later]
-            self.partner = step.tie and _Likelihood(space, step, rows, step.tie.partner, fits[step.tie.partner])
+        self.likelihoods = [_Likelihood(space, step, rows, factor, fits[factor]) for factor in step.later]
+        self.partner = step.tie and _Likelihood(space, step, rows, step.tie.partner, fits[step.tie.partner])
         self.limits = space.limits(step.own, rows)
         if step.censored is not None:
             lower, upper = [[-np.inf], [np.inf]] if self.limits is None else self.limits
@@ -80,6 +79,10 @@ class Conditional:
     def fitted(cls, space: Workspace, step: Step, rows: Array, rng: Generator | None = None) -> Conditional:
         """With every factor fitted now: a draw of its parameters or, without `rng`, their estimate."""
         return cls(space, step, rows, {factor: space.fit(factor, rng) for factor in (step.own, *step.later)})
+
+    @property
+    def everyone(self) -> Array:
+        return np.arange(len(self.rows))
 
     @property
     def is_weighted(self) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -105,7 +106,7 @@ class Workspace:
         if factor.is_by_cluster:
             return fit.coefficients @ self._cluster_means(factor, rows)
         padded = np.zeros((len(fit.coefficients), len(self.matrix)))
-        padded[:, factor.columns] = fit.coefficients
+        padded.T[factor.columns] = fit.coefficients.T
         return padded @ self.block(rows)
 
     def kept(self, left_out: Array) -> Array:
@@ -132,7 +133,7 @@ class Workspace:
             self._squares[factor] = columns, square, self.standard.prior.take(square[:p, :p])
         columns, square, prior = self._squares[factor]
         left_out = factor.first_left_out if warming_up else factor.left_out
-        y, rows, gram, p = self.values[factor.key], None, self.gram.take(square), len(prior)
+        y, rows, p = self.values[factor.key], None, len(prior)
         if left_out.size:
             rows = self.kept(left_out)
             y = y.take(rows)
@@ -141,13 +142,14 @@ class Workspace:
             return Design(self._cluster_means(factor, rows), prior, np.arange(p), limits=limits), y
         if len(left_out) >= len(y):
             return Design(self.matrix, prior, factor.columns, rows, None, limits), y
-        if left_out.size:  # subtracting the few rows left out is cheaper than adding up the rest
-            block = self.block(left_out)
-            if 2 * p > len(block):
-                gram -= (block @ block.T).take(square)
-            else:
-                block = block[columns]
-                gram -= block @ block.T
+        # Subtracting the few rows left out is cheaper than adding up the rest.
+        if not left_out.size:
+            gram = self.gram.take(square)
+        elif 2 * p > len(block := self.block(left_out)):
+            gram = (self.gram - block @ block.T).take(square)
+        else:
+            block = block[columns]
+            gram = self.gram.take(square) - block @ block.T
         cross = None
         if len(columns) > p:
             cross = y, self.standard.unit[columns[p]] * (gram[p, :p] - gram[0, :p] * (gram[p, 0] / len(y)))
@@ -194,13 +196,13 @@ class Workspace:
         for term in step.terms:
             for position, column in zip(self.joint.spans[key_of(term)], term(around)):
                 column = (column - self.standard.centre[position]) / self.standard.unit[position]
-                if not np.isfinite(column @ column):
+                if not math.isfinite(column @ column):
                     column = np.where(np.isfinite(column), column, 0)
                 change = column - block[position]
                 products = block @ change
-                self.gram[position] += products
-                self.gram[:, position] += products
-                self.gram[position, position] += change @ change
+                row = self.gram[position] + products
+                row[position] = row[position] + products[position] + change @ change
+                self.gram[position] = self.gram[:, position] = row
                 block[position] = self.matrix[position][rows] = column
 
 
