@@ -9,13 +9,17 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
+
+from joblib.externals.loky import get_reusable_executor
 
 import mice_core as mc
 from benchmarks import common, workloads
 from benchmarks.speed import CASES, plan_for
+from mice_core import examples
 
 M = 20
 ANALYSIS = "c10 ~ c0 + c11 + c12"
@@ -69,11 +73,22 @@ def growth(rows: int, iterations: int) -> list[dict[str, str]]:
 
 
 def second_worker(rows: int, iterations: int) -> list[dict[str, str]]:
-    found = []
-    # The short run goes first, while no workers are yet alive. It is allowed a tenth for the timer's noise.
-    for count, sweeps, goal in [(1_000, iterations, 0.9), (rows // 10, 5 * iterations, 1.7)]:
-        one, two = (_seconds(count, sweeps, workers) for workers in (1, 2))
-        check = f"One worker against two, {count:,} rows, {sweeps} iterations"
+    def example(workers: int) -> float:
+        start = time.perf_counter()
+        mc.impute(table, plan, m=M, iterations=3 * iterations, workers=workers)
+        return time.perf_counter() - start
+
+    found, table = [], examples.nhanes()
+    plan = mc.suggest(table, examples.nhanes_plan())
+    # The short run is allowed a tenth for the timer's noise.
+    runs: list[tuple[str, Callable[[int], float], float]] = [
+        (f"1,000 rows, {iterations} iterations", partial(_seconds, 1_000, iterations), 0.9),
+        (f"{rows // 10:,} rows, {5 * iterations} iterations", partial(_seconds, rows // 10, 5 * iterations), 1.7),
+        (f"the example, {3 * iterations} iterations", example, 1.7),
+    ]
+    for run, seconds, goal in runs:
+        get_reusable_executor(1).shutdown()  # so that each pays for starting its workers
+        one, two, check = seconds(1), seconds(2), f"One worker against two, {run}"
         found.append(
             _row(check, f"{one:.2f} s / {two:.2f} s = {one / two:.2f}×", f"at least {goal}×", one >= goal * two)
         )

@@ -15,6 +15,7 @@ BLOCK = 10
 FEWEST_SWEEPS = 20
 MOST_SWEEPS = 200
 _WORTH_WORKERS = 2.5  # seconds of work ahead, below which starting processes costs more than it saves
+_LONGEST_TASK = 2.0  # seconds: each task sends the data anew, and cannot be cancelled once it runs
 
 # Told the share done, from 0 to 1, and what is going on. It may raise, to cancel.
 Progress = Callable[[float, str], None]
@@ -46,12 +47,19 @@ def run_chains(
             if iterations or goal >= MOST_SWEEPS or settling(joint, chains).all_settled:
                 return tuple(chains)
             goal += BLOCK
-        end = min(goal, done - done % BLOCK + BLOCK)
-        for chain in pool.advanced([chain for chain in chains if chain.sweeps < end], end, goal):
+        for chain in pool.advanced([chain for chain in chains if chain.sweeps < goal], goal):
             chains[chain.index] = chain
             if progress:
                 share = sum(chain.sweeps for chain in chains) / (len(chains) * goal)
-                progress(share, f"Iteration {end} of {goal}" + ("" if iterations else ", or until the chains settle"))
+                text = f"Iteration {max(round(share * goal), 1)} of {goal}"
+                progress(share, text if iterations else f"{text}, or until the chains settle")
+
+
+def _advance_blocks(joint: Joint, chain: Chain, goal: int, blocks: int, shift: Shift | None) -> Chain:
+    for _ in range(blocks):
+        if chain.sweeps < goal:
+            chain = advance(joint, chain, min(BLOCK - chain.sweeps % BLOCK, goal - chain.sweeps), shift)
+    return chain
 
 
 class _Pool:
@@ -59,23 +67,24 @@ class _Pool:
 
     def __init__(self, joint: Joint, shift: Shift | None, workers: int, executor: Executor | None) -> None:
         self.joint, self.shift, self.workers, self.executor = joint, shift, workers, executor
-        self.spent = 0.0
+        self.spent, self.blocks = 0.0, 1
 
-    def advanced(self, chains: list[Chain], end: int, goal: int) -> Iterator[Chain]:
-        count = len(chains)
-        while chains and self.executor is None:
-            started, chain = time.perf_counter(), chains.pop(0)
-            yield advance(self.joint, chain, end - chain.sweeps, self.shift)
+    def advanced(self, chains: list[Chain], goal: int) -> Iterator[Chain]:
+        """Some of the chains, each some way towards `goal`."""
+        if self.executor is None:
+            started, behind = time.perf_counter(), min(chains, key=lambda chain: chain.sweeps)
+            chain = _advance_blocks(self.joint, behind, goal, 1, self.shift)
             seconds = time.perf_counter() - started
             self.spent += seconds
-            ahead = seconds * (len(chains) + count * (goal - end) / BLOCK)
+            ahead = seconds * (sum(goal - each.sweeps for each in chains) / (chain.sweeps - behind.sweeps) - 1)
             if self.workers > 1 and max(ahead, self.spent) > _WORTH_WORKERS:
                 from joblib.externals.loky import get_reusable_executor
 
                 self.executor = get_reusable_executor(self.workers, timeout=60)
-        if self.executor is None:
+                self.blocks = max(int(_LONGEST_TASK / seconds), 1)
+            yield chain
             return
-        futures = [self.executor.submit(advance, self.joint, c, end - c.sweeps, self.shift) for c in chains]
+        futures = [self.executor.submit(_advance_blocks, self.joint, c, goal, self.blocks, self.shift) for c in chains]
         try:
             for future in futures:
                 yield future.result()
