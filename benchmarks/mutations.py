@@ -36,7 +36,7 @@ MUTATIONS = [
     (
         "Least squares in place of the truncated likelihood",
         "models/gaussian.py",
-        "is_truncated = _bounds_matter(design, mean, sd, bounds)",
+        "is_truncated = _bounds_matter(design, squares, bounds)",
         "is_truncated = False",
         "tests/models",
     ),
