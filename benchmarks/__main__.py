@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 failed = []
-for command in ("speed --rows 3000", "speed", "operations", "scale", "pages"):
+for command in ("speed --rows 3000 --seed 11", "speed", "operations", "scale", "pages"):
     print(f"\n## {command}\n", flush=True)
     name, *options = command.split()
     if subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *options], check=False).returncode:
